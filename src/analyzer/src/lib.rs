@@ -1,0 +1,1 @@
+//! Names, types and subqueries: what a query means.

@@ -1,0 +1,1 @@
+//! Sessions, operations, DDL, commit and the operation log.

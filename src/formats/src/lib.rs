@@ -1,0 +1,1 @@
+//! Table files to and from Arrow.

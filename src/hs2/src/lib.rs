@@ -1,0 +1,1 @@
+//! The HiveServer2 wire: Thrift calls, SASL, TLS and HTTP.

@@ -1,0 +1,1 @@
+//! Runs a stage graph: tasks, shuffle, memory and counters.

@@ -1,0 +1,1 @@
+//! Databases, tables, partitions and statistics, kept in sled.

@@ -1,0 +1,1 @@
+//! The TCLIService messages, generated from the IDL.
