@@ -8,6 +8,7 @@
 //! In both, a column is known by a [`ColumnId`] that is unique in the statement, and every cast is explicit.
 
 mod calls;
+mod explain;
 mod expr;
 mod metrics;
 mod query;
@@ -16,6 +17,7 @@ pub mod stage;
 mod target;
 
 pub use calls::*;
+pub use explain::{ExplainOptions, explain};
 pub use expr::*;
 pub use metrics::*;
 pub use query::*;

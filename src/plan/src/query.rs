@@ -29,21 +29,59 @@ pub enum Plan {
     Scan(Scan),
     Values(Values),
     /// Reads `Query::shared[index]`; each pair gives one of its columns a fresh id here.
-    Shared { index: usize, columns: Vec<(Column, ColumnId)> },
-    Filter { input: Box<Plan>, predicate: Expr },
-    Select { input: Box<Plan>, projections: Vec<Projection> },
+    Shared {
+        index: usize,
+        columns: Vec<(Column, ColumnId)>,
+    },
+    Filter {
+        input: Box<Plan>,
+        predicate: Expr,
+    },
+    Select {
+        input: Box<Plan>,
+        projections: Vec<Projection>,
+    },
+    /// Yields every row once for each list of expressions. Only the optimizer makes these.
+    Expand {
+        input: Box<Plan>,
+        columns: Vec<Column>,
+        rows: Vec<Vec<Expr>>,
+    },
     GroupBy(GroupBy),
     Join(Join),
-    Window { input: Box<Plan>, windowing: Windowing },
-    LateralView { input: Box<Plan>, generator: Generator },
-    Script { input: Box<Plan>, script: Box<Script> },
+    Window {
+        input: Box<Plan>,
+        windowing: Windowing,
+    },
+    LateralView {
+        input: Box<Plan>,
+        generator: Generator,
+    },
+    Script {
+        input: Box<Plan>,
+        script: Box<Script>,
+    },
     /// ORDER BY. The order survives Select, Filter and Limit above it.
-    Sort { input: Box<Plan>, keys: Vec<SortKey> },
+    Sort {
+        input: Box<Plan>,
+        keys: Vec<SortKey>,
+    },
     /// DISTRIBUTE BY and SORT BY; either may be empty.
-    Distribute { input: Box<Plan>, by: Vec<Expr>, sort: Vec<SortKey> },
-    Limit { input: Box<Plan>, offset: u64, count: u64 },
+    Distribute {
+        input: Box<Plan>,
+        by: Vec<Expr>,
+        sort: Vec<SortKey>,
+    },
+    Limit {
+        input: Box<Plan>,
+        offset: u64,
+        count: u64,
+    },
     /// UNION ALL. Each input comes with its columns that become `columns`, already of their types.
-    Union { inputs: Vec<(Plan, Vec<ColumnId>)>, columns: Vec<Column> },
+    Union {
+        inputs: Vec<(Plan, Vec<ColumnId>)>,
+        columns: Vec<Column>,
+    },
 }
 
 /// Yields its keys, then the grouping id if any, then its aggregates.
@@ -126,7 +164,9 @@ impl Plan {
         let after = |input: &Self, more: Vec<Column>| [input.columns(), more].concat();
         match self {
             Self::Scan(scan) => scan.columns.iter().map(|it| it.column.clone()).collect(),
-            Self::Values(Values { columns, .. }) | Self::Union { columns, .. } => columns.clone(),
+            Self::Values(Values { columns, .. }) | Self::Union { columns, .. } | Self::Expand { columns, .. } => {
+                columns.clone()
+            }
             Self::Shared { columns, .. } => columns.iter().map(|(column, _)| column.clone()).collect(),
             Self::Filter { input, .. }
             | Self::Sort { input, .. }
@@ -153,6 +193,7 @@ impl Plan {
             Self::Scan(_) | Self::Values(_) | Self::Shared { .. } => Vec::new(),
             Self::Filter { input, .. }
             | Self::Select { input, .. }
+            | Self::Expand { input, .. }
             | Self::GroupBy(GroupBy { input, .. })
             | Self::Window { input, .. }
             | Self::LateralView { input, .. }
@@ -170,6 +211,7 @@ impl Plan {
             Self::Scan(_) | Self::Values(_) | Self::Shared { .. } => Vec::new(),
             Self::Filter { input, .. }
             | Self::Select { input, .. }
+            | Self::Expand { input, .. }
             | Self::GroupBy(GroupBy { input, .. })
             | Self::Window { input, .. }
             | Self::LateralView { input, .. }
@@ -183,6 +225,32 @@ impl Plan {
     }
 
     /// The expressions of this operator alone, not of its inputs.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        fn of_keys(keys: &[SortKey]) -> impl Iterator<Item = &Expr> {
+            keys.iter().map(|key| &key.expr)
+        }
+        match self {
+            Self::Scan(_) | Self::Values(_) | Self::Shared { .. } | Self::Limit { .. } | Self::Union { .. } => {
+                Vec::new()
+            }
+            Self::Filter { predicate, .. } => vec![predicate],
+            Self::Select { projections, .. } => projections.iter().map(|it| &it.expr).collect(),
+            Self::Expand { rows, .. } => rows.iter().flatten().collect(),
+            Self::GroupBy(group) => (group.keys.iter().map(|key| &key.expr))
+                .chain(group.aggregates.iter().flat_map(|it| it.call.args.iter().chain(&it.call.filter)))
+                .collect(),
+            Self::Join(join) => vec![&join.condition],
+            Self::Window { windowing, .. } => (windowing.partition_by.iter())
+                .chain(of_keys(&windowing.order_by))
+                .chain(windowing.functions.iter().flat_map(|function| &function.args))
+                .collect(),
+            Self::LateralView { generator, .. } => generator.args.iter().collect(),
+            Self::Script { script, .. } => script.args.iter().collect(),
+            Self::Sort { keys, .. } => of_keys(keys).collect(),
+            Self::Distribute { by, sort, .. } => by.iter().chain(of_keys(sort)).collect(),
+        }
+    }
+
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         fn of_keys(keys: &mut [SortKey]) -> impl Iterator<Item = &mut Expr> {
             keys.iter_mut().map(|key| &mut key.expr)
@@ -193,6 +261,7 @@ impl Plan {
             }
             Self::Filter { predicate, .. } => vec![predicate],
             Self::Select { projections, .. } => projections.iter_mut().map(|it| &mut it.expr).collect(),
+            Self::Expand { rows, .. } => rows.iter_mut().flatten().collect(),
             Self::GroupBy(group) => (group.keys.iter_mut().map(|key| &mut key.expr))
                 .chain(group.aggregates.iter_mut().flat_map(|it| it.call.args.iter_mut().chain(&mut it.call.filter)))
                 .collect(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use common::Value;
-use common::catalog::{Contents, DataFile, Storage, Table};
+use common::catalog::{ColumnStatistics, Contents, DataFile, Storage, Table};
 use serde::{Deserialize, Serialize};
 
 use crate::Column;
@@ -56,4 +56,12 @@ pub struct ScanFolder {
     pub files: Vec<DataFile>,
     /// What the catalog knows of exactly these files; `None` once they have changed.
     pub contents: Option<Contents>,
+}
+
+/// What a file's footer, or a sample of its text, says about its rows. Good for estimates, never for answers.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FileSummary {
+    pub rows: u64,
+    /// By position in the table's `storage.columns`; empty if nothing is known of them.
+    pub columns: Vec<ColumnStatistics>,
 }

@@ -57,6 +57,8 @@ pub struct TableSource {
     /// Every predicate pushed to the table, partition ones too; only EXPLAIN reads it. The rows are filtered by the
     /// Filter below the root, which the scan evaluates itself, to skip by min/max and to decode as little as it can.
     pub filter: Option<Expr>,
+    /// Names the columns of `filter` that the scan does not yield.
+    pub filter_columns: Vec<Column>,
     pub runtime_filters: Vec<RuntimeFilter>,
     pub splits: Splits,
 }
@@ -119,10 +121,17 @@ pub enum Operator {
     Expand(Vec<Vec<Expr>>),
     GroupBy(GroupBy),
     /// Within one task.
-    Limit { offset: u64, count: u64 },
+    Limit {
+        offset: u64,
+        count: u64,
+    },
     /// Drops rows that cannot be among the first `count` of their partition in this order, ties kept. Its output is
     /// unordered and may hold more.
-    TopN { partition_by: Vec<Expr>, order_by: Vec<SortKey>, count: u64 },
+    TopN {
+        partition_by: Vec<Expr>,
+        order_by: Vec<SortKey>,
+        count: u64,
+    },
     MapJoin(MapJoin),
     /// The root of a reduce tree.
     Join(CommonJoin),
