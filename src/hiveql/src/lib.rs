@@ -1,1 +1,3 @@
 //! HiveQL text to syntax tree.
+
+pub mod ast;
