@@ -1,7 +1,9 @@
 //! Databases, tables and partitions. The metastore stores these through serde, so a new field needs a default.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,30 @@ pub const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 pub const DEFAULT_SKEW_DIRECTORY: &str = "HIVE_DEFAULT_LIST_BUCKETING_DIR_NAME";
 
 pub type Properties = BTreeMap<String, String>;
+
+/// An absolute path as the catalog keeps and shows it.
+pub fn location_of(path: &Path) -> String {
+    format!("file:{}", path.display())
+}
+
+/// In lower case, as every name in the catalog is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TableName {
+    pub database: String,
+    pub name: String,
+}
+
+impl TableName {
+    pub fn new(database: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { database: database.into(), name: name.into() }
+    }
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.database, self.name)
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,6 +70,18 @@ pub struct Table {
 }
 
 impl Table {
+    pub fn id(&self) -> TableName {
+        TableName::new(&self.database, &self.name)
+    }
+
+    pub fn is_view(&self) -> bool {
+        matches!(self.kind, TableKind::View { .. })
+    }
+
+    pub fn is_partitioned(&self) -> bool {
+        !self.partition_columns.is_empty()
+    }
+
     pub fn qualified_name(&self) -> String {
         format!("{}.{}", self.database, self.name)
     }
@@ -80,7 +118,7 @@ pub struct Partition {
     /// One for each partition column, as text and not escaped; [`DEFAULT_PARTITION`] stands for NULL.
     pub values: Vec<String>,
     pub created: i64,
-    pub storage: Storage,
+    pub storage: Arc<Storage>,
     pub properties: Properties,
     pub contents: Contents,
 }
@@ -148,7 +186,11 @@ pub enum ConstraintKind {
     Default(String),
     /// The HiveQL text of the condition.
     Check(String),
-    ForeignKey { database: String, table: String, columns: Vec<String> },
+    ForeignKey {
+        database: String,
+        table: String,
+        columns: Vec<String>,
+    },
 }
 
 /// What Skep has established about the files of one folder. Other tools can change the files at any time, so it is
@@ -160,6 +202,7 @@ pub struct Contents {
     pub files: u64,
     pub bytes: u64,
     pub rows: Option<u64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub columns: BTreeMap<String, ColumnStatistics>,
     /// Every file holds only the rows of the bucket that its name gives, in the declared order if there is one.
     pub bucketed: bool,

@@ -14,6 +14,7 @@ pub mod storage;
 use std::collections::{BTreeMap, HashMap};
 use std::marker::PhantomData;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use crate::{Error, Result};
 
@@ -76,6 +77,25 @@ impl SettingValue for bytesize::ByteSize {
     const EXPECTED: &'static str = "a size such as 256MB";
     fn parse(text: &str) -> Option<Self> {
         text.parse().ok()
+    }
+}
+
+/// A number with one of Hive's units, such as `500ms`, `30s`, `5m`, `4h` or `7d`; seconds if it has none. Like zero, a
+/// negative number means no time at all, which switches a timeout off.
+impl SettingValue for Duration {
+    const EXPECTED: &'static str = "a time such as 30s, 5m, 4h or 7d";
+    fn parse(text: &str) -> Option<Self> {
+        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let millis = match unit.to_ascii_lowercase().as_str() {
+            "ms" | "msec" | "msecs" => 1,
+            "" | "s" | "sec" | "secs" | "second" | "seconds" => 1000,
+            "m" | "min" | "mins" | "minute" | "minutes" => 60_000,
+            "h" | "hour" | "hours" => 3_600_000,
+            "d" | "day" | "days" => 86_400_000,
+            _ => return None,
+        };
+        let number = number.trim().parse::<i64>().ok()?.max(0).unsigned_abs();
+        Some(Self::from_millis(number.checked_mul(millis)?))
     }
 }
 
