@@ -26,7 +26,7 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::records::{Codec, Key};
 use crate::state::{Entry, Partitions, State};
-use crate::store::Store;
+use crate::store::{Health, Store};
 
 /// The values of each partition of one table, in ascending order. It is the same `Arc` until a partition comes or goes.
 pub type PartitionList = Arc<Vec<Arc<[String]>>>;
@@ -53,11 +53,12 @@ pub struct Metastore {
     /// Its lock is held by the one writer, and by whoever loads partitions, so that memory and disk agree.
     store: Mutex<Option<Store>>,
     codec: Codec,
+    health: Health,
 }
 
 impl Metastore {
     pub fn in_memory() -> Self {
-        Self { state: RwLock::default(), store: Mutex::default(), codec: Codec::default() }
+        Self { state: RwLock::default(), store: Mutex::default(), codec: Codec::default(), health: Health::default() }
     }
 
     /// Opens the metastore of a data folder, or creates one if there has never been one.
@@ -65,7 +66,7 @@ impl Metastore {
         let store = Store::open(&data_dir.join("metastore"))?;
         let codec = Codec::new(data_dir);
         let state = State::load(&store, &codec).map_err(|error| store.damaged(error.message))?;
-        Ok(Self { state: RwLock::new(state), store: Mutex::new(Some(store)), codec })
+        Ok(Self { health: store.health.clone(), state: RwLock::new(state), store: Mutex::new(Some(store)), codec })
     }
 
     pub fn databases(&self) -> Vec<Arc<Database>> {
@@ -154,7 +155,7 @@ impl Metastore {
 
     /// Fails once a write has ended in a way that leaves its outcome unknown.
     pub fn check_health(&self) -> Result<()> {
-        self.store.lock().as_ref().map_or(Ok(()), Store::check_health)
+        self.health.get().cloned().map_or(Ok(()), Err)
     }
 }
 

@@ -16,6 +16,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use common::{Error, Result};
 use sled::IVec;
@@ -31,6 +32,9 @@ const CACHE_BYTES: u64 = 16 << 20;
 /// A key and its new value, or `None` to remove it.
 pub type Writes = Vec<(Vec<u8>, Option<IVec>)>;
 
+/// Holds the error of a write whose outcome is unknown, after which no other is tried.
+pub type Health = Arc<OnceLock<Error>>;
+
 pub struct Store {
     folder: PathBuf,
     db: sled::Db,
@@ -38,7 +42,7 @@ pub struct Store {
     synced_blobs: HashSet<OsString>,
     sequence: u64,
     sequence_file: File,
-    fatal: Option<Error>,
+    pub health: Health,
 }
 
 impl Store {
@@ -72,7 +76,7 @@ impl Store {
             synced_blobs: HashSet::new(),
             sequence,
             sequence_file: File::options().write(true).open(folder.join("sequence"))?,
-            fatal: None,
+            health: Health::default(),
         })
     }
 
@@ -87,13 +91,9 @@ impl Store {
         records.map(move |record| record.map(|(key, value)| (key[skip..].into(), value)).map_err(failure))
     }
 
-    pub fn check_health(&self) -> Result<()> {
-        self.fatal.clone().map_or(Ok(()), Err)
-    }
-
     /// Returns once all of the writes are on disk.
     pub fn write(&mut self, writes: Writes) -> Result<()> {
-        self.check_health()?;
+        self.health.get().cloned().map_or(Ok(()), Err)?;
         let bytes: usize = writes.iter().map(|(key, value)| key.len() + value.as_ref().map_or(0, |it| it.len())).sum();
         let space = rustix::fs::fstatvfs(&self.log).map_err(failure)?;
         if space.f_bavail.saturating_mul(space.f_frsize) < SPARE_BYTES + 8 * bytes as u64 {
@@ -103,7 +103,7 @@ impl Store {
         let blobs = File::open(self.folder.join("sled/blobs")).map_err(failure)?;
         self.write_and_sync(writes, &blobs).map_err(|error| {
             let advice = "restart the server, which will keep that statement whole or undo it";
-            self.fatal.insert(failure(format!("A write to the metastore failed ({error}); {advice}"))).clone()
+            self.health.get_or_init(|| failure(format!("A write to the metastore failed ({error}); {advice}"))).clone()
         })
     }
 
