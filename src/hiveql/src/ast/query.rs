@@ -182,6 +182,8 @@ pub enum SourceKind {
         sample: Option<Sample>,
     },
     Query(Box<Query>),
+    /// A query that sees the columns of the sources before it.
+    Lateral(Box<Query>),
     /// Joins in parentheses.
     Nested(Box<From>),
     /// `name(ON input PARTITION BY ... ORDER BY ... argument(value))`
