@@ -206,6 +206,11 @@ pub struct Contents {
     pub columns: BTreeMap<String, ColumnStatistics>,
     /// Every file holds only the rows of the bucket that its name gives, in the declared order if there is one.
     pub bucketed: bool,
+    /// Every row is in the skew directory that its values give.
+    pub skew_directories: bool,
+    /// From ALTER TABLE ... UPDATE STATISTICS: good for an estimate, never for an answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declared_rows: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -12,19 +12,44 @@ pub struct PathGuard {
 }
 
 impl PathGuard {
+    /// Starts the name of a folder in which the server keeps staged and trashed files on another file system.
+    pub const WORK_AREA_PREFIX: &str = ".skep-work-";
+
     /// Turns a path or `file:` URL into the real path that it names, if SQL may reach it. It need not exist.
     pub fn resolve(&self, location: &str) -> Result<PathBuf> {
-        let path = real_path(Path::new(local_path(location)?))?;
-        let depth = |roots: &[PathBuf]| {
-            roots.iter().filter(|root| path.starts_with(root)).map(|root| root.components().count()).max()
-        };
-        match (depth(&self.allowed), depth(&self.denied)) {
-            (allowed, denied) if allowed > denied => Ok(path),
-            (_, Some(_)) => Err(Error::invalid(format!("Path {location} belongs to the server; SQL cannot reach it"))),
-            _ => Err(Error::invalid(format!(
-                "Path {location} is outside the warehouse; start the server with --allow-path DIR to reach it"
-            ))),
+        if location.is_empty() {
+            return Err(Error::invalid("Can not create a Path from an empty string"));
         }
+        self.check(real_path(PathBuf::new(), &std::path::absolute(local_path(location)?)?)?, location)
+    }
+
+    /// As [`Self::resolve`], for a path below one that it has already given, whose links need no second look.
+    pub fn resolve_below(&self, resolved: &Path, relative: &str) -> Result<PathBuf> {
+        self.check(real_path(resolved.to_owned(), Path::new(relative))?, relative)
+    }
+
+    /// Whether emptying or removing this resolved folder would empty a whole allowed one.
+    pub fn holds_a_root(&self, folder: &Path) -> bool {
+        self.allowed.iter().any(|root| root.starts_with(folder))
+    }
+
+    fn check(&self, path: PathBuf, written: &str) -> Result<PathBuf> {
+        let depth = |roots: &[PathBuf]| {
+            roots.iter().filter(|root| path.starts_with(root)).map(|root| root.as_os_str().len()).max()
+        };
+        let (allowed, denied) = (depth(&self.allowed), depth(&self.denied));
+        let in_work_area =
+            path.iter().any(|name| name.as_encoded_bytes().starts_with(Self::WORK_AREA_PREFIX.as_bytes()));
+        let refusal = if allowed.is_none() && denied.is_none() {
+            "is outside the warehouse; start the server with --allow-path DIR to reach it"
+        } else if allowed <= denied || in_work_area {
+            "belongs to the server; SQL cannot reach it, whatever --allow-path says"
+        } else if self.denied.iter().any(|denied| denied.starts_with(&path)) {
+            "holds the server's own files, which SQL cannot reach; name a file or folder inside it"
+        } else {
+            return Ok(path);
+        };
+        Err(Error::invalid(format!("Path {written} {refusal}")))
     }
 }
 
@@ -37,10 +62,10 @@ fn local_path(location: &str) -> Result<&str> {
 }
 
 /// Follows symbolic links and `..` as far as the path exists.
-fn real_path(path: &Path) -> Result<PathBuf> {
-    let mut real = PathBuf::new();
-    for component in std::path::absolute(path)?.components() {
+fn real_path(mut real: PathBuf, path: &Path) -> Result<PathBuf> {
+    for component in path.components() {
         match component {
+            Component::CurDir => continue,
             Component::ParentDir => _ = real.pop(),
             _ => real.push(component),
         }
