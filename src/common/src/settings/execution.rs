@@ -30,13 +30,15 @@ super::settings! {
     /// The most files that local mode takes.
     LOCAL_MODE_FILES: i64 = "hive.exec.mode.local.auto.input.files.max", "64";
     /// Map-side aggregation gives up when it yields more groups than this for each row.
-    MIN_REDUCTION: f64 = "hive.map.aggr.hash.min.reduction", "0.9";
+    MIN_REDUCTION: f64 = "hive.map.aggr.hash.min.reduction", "0.6";
     /// Rows between two checks of that ratio.
     REDUCTION_CHECK_ROWS: i64 = "hive.groupby.mapaggr.checkinterval", "100000";
     /// With `hive.optimize.skewjoin`, a join key with this many rows is hot.
     SKEW_JOIN_KEY_ROWS: i64 = "hive.skewjoin.key", "100000";
     /// Find a join's hot keys while it runs, and spread them over the reducers.
     SPREAD_HOT_KEYS: bool = "skep.skew.adaptive", "true";
+    /// Let a TRANSFORM script exit before it has read all of its rows.
+    SCRIPT_PARTIAL_CONSUMPTION: bool = "hive.exec.script.allow.partial.consumption", "false";
     /// Keep decoded columns in memory for later queries.
     CACHE: bool = "skep.cache.enabled", "true";
 }

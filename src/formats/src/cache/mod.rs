@@ -16,6 +16,8 @@ use common::catalog::FileIdentity;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
+use crate::BadValues;
+
 /// The size of an entry's bookkeeping, which matters for very small files.
 const ENTRY_OVERHEAD: usize = 384;
 const MAX_REMEMBERED_MISSES: usize = 1 << 16;
@@ -32,6 +34,8 @@ pub struct BlockKey {
 pub struct CachedColumn {
     pub column: Column,
     pub rows: usize,
+    /// Found while it was decoded, so that every query that reads it can report them.
+    pub bad_values: BadValues,
 }
 
 #[derive(Default)]
@@ -148,7 +152,7 @@ mod tests {
             let found = cache.get(key, &[0])[0].is_some();
             if !found && cache.admits(key, BLOCK_BYTES, CAPACITY) {
                 let column = Column::Plain(Arc::new(Float64Array::from(vec![0.0; 1000])));
-                cache.insert(key, 0, Arc::new(CachedColumn { column, rows: 1000 }));
+                cache.insert(key, 0, Arc::new(CachedColumn { column, rows: 1000, bad_values: BadValues::default() }));
             }
             found
         };
