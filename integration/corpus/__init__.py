@@ -1,0 +1,1 @@
+"""Runs an outside corpus of Hive test cases against Skep."""
