@@ -1,1 +1,6 @@
-//! The TCLIService messages, generated from the IDL.
+//! The messages of the HiveServer2 protocol, generated from `TCLIService.thrift` by the script `generate`.
+
+#[allow(clippy::all)]
+mod messages;
+
+pub use messages::*;
