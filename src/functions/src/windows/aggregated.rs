@@ -1,0 +1,213 @@
+//! Any aggregate over any frame, without visiting each frame's rows.
+//!
+//! Rows with the same frame share one result. Frames that do not overlap are just groups. For the others, each row
+//! first becomes a state of the aggregate. Sums and extremes then slide over those in constant time for each row.
+//! Other states go into a segment tree, of which a frame merges at most two nodes from each level.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StructArray, UInt32Array};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::{concat, take};
+use arrow::datatypes::{ArrowNativeType, DataType};
+use arrow::row::{RowConverter, SortField};
+use common::{Batch, HiveType, Result};
+use hashbrown::HashMap;
+use itertools::Itertools;
+
+use super::Window;
+use crate::aggregates::{Accumulator, Bound, Combination, add_decimals};
+use crate::comparable::{comparable, comparator};
+use crate::operators::Comparison;
+use crate::vector;
+
+/// About how many rows' worth of states are held at once, where a state grows with its frame.
+const ROWS_AT_ONCE: usize = 1 << 20;
+
+type Frames<'a> = &'a [Range<u32>];
+
+pub(super) fn evaluate(window: &Window, mut bound: Bound, distinct: bool) -> Result<ArrayRef> {
+    let (mut frames, rows) = (window.layout.frames(window.frame)?, window.args.rows);
+    let changes = frames.iter().tuple_windows().scan(0, |number, (earlier, later)| {
+        *number += u32::from(earlier != later);
+        Some(*number)
+    });
+    let frame_numbers: UInt32Array = [0].into_iter().chain(changes).collect::<Vec<_>>().into();
+    frames.dedup();
+    let mut args = Batch::new((0..window.args.values.len()).map(|index| window.args.array(index)).collect(), rows);
+    let results = if distinct && !args.columns.is_empty() {
+        let ids = value_ids(&args)?;
+        if window.frame.start == plan::FrameBound::UnboundedPreceding {
+            args.columns[0] = without_repeats(&args.columns[0], &ids, window)?;
+            over_frames(&args, &frames, &mut bound)?
+        } else {
+            over_distinct_rows(&args, &ids, &frames, &mut *bound.accumulator)?
+        }
+    } else {
+        over_frames(&args, &frames, &mut bound)?
+    };
+    Ok(if frames.len() == rows { results } else { take(&results, &frame_numbers, None)? })
+}
+
+fn over_frames(args: &Batch, frames: Frames, bound: &mut Bound) -> Result<ArrayRef> {
+    let accumulator = &mut *bound.accumulator;
+    let tiles = frames[0].start == 0 && frames.windows(2).all(|pair| pair[0].end == pair[1].start);
+    if tiles {
+        let mut groups = Vec::with_capacity(args.rows);
+        frames.iter().zip(0..).for_each(|(frame, number)| groups.resize(frame.end as usize, number));
+        accumulator.update(&args.slice(0, groups.len()), Some(&groups), frames.len())?;
+        return accumulator.take_results(frames.len());
+    }
+    let each_its_own = (0..args.rows as u32).collect_vec();
+    accumulator.update(args, Some(&each_its_own), args.rows)?;
+    let states = accumulator.take_states(args.rows)?;
+    let states = match bound.combination {
+        Combination::Sum => slide_sums(&states, frames)?,
+        Combination::Choice(beats) => slide_choice(&states, frames, beats)?,
+        Combination::Other => return merge_tree(states, frames, accumulator, &bound.state),
+    };
+    accumulator.merge(&states, Some(&each_its_own[..frames.len()]), frames.len())?;
+    accumulator.take_results(frames.len())
+}
+
+/// Combines the items of each frame. A frame is cut in two: the totals of all suffixes of its earlier part are known,
+/// and its later part has one running total. Nothing is ever subtracted, so floating-point sums do not drift.
+fn slide<T: Copy>(frames: Frames, item: impl Fn(usize) -> Option<T>, combine: impl Fn(T, T) -> T) -> Vec<Option<T>> {
+    let combine = |a: Option<T>, b: Option<T>| a.zip(b).map(|(a, b)| combine(a, b)).or(a).or(b);
+    let (mut suffixes, mut cut, mut end, mut running) = (vec![None], 0, 0, None);
+    let total = |frame: &Range<u32>| {
+        let (start, new_end) = (frame.start as usize, frame.end as usize);
+        if start > cut {
+            let restarts = start >= end;
+            (cut, running) = (if restarts { start } else { end }, None);
+            end = cut;
+            suffixes.truncate(1);
+            for row in (start..cut).rev() {
+                suffixes.push(combine(item(row), suffixes[suffixes.len() - 1]));
+            }
+        }
+        running = (end..new_end).fold(running, |total, row| combine(total, item(row)));
+        end = new_end;
+        combine(suffixes[cut - start], running)
+    };
+    frames.iter().map(total).collect()
+}
+
+fn slide_sums(states: &ArrayRef, frames: Frames) -> Result<ArrayRef> {
+    fn sums<T: ArrowNativeType>(states: &ArrayRef, frames: Frames, add: impl Fn(T, T) -> T) -> ArrayRef {
+        let (values, nulls) = (vector::values::<T>(states), states.nulls());
+        let totals = slide(frames, |row| nulls.is_none_or(|nulls| nulls.is_valid(row)).then(|| values[row]), add);
+        let (totals, nulls) = vector::collect_optional(totals.len(), |frame| totals[frame]);
+        vector::array(states.data_type(), totals, nulls)
+    }
+    Ok(match states.data_type() {
+        DataType::Int64 => sums(states, frames, i64::wrapping_add),
+        DataType::Float64 => sums(states, frames, |a: f64, b| a + b),
+        DataType::Struct(fields) => {
+            let columns = states.as_struct().columns().iter().map(|column| slide_sums(column, frames)).try_collect()?;
+            Arc::new(StructArray::try_new(fields.clone(), columns, None)?)
+        }
+        _ => sums(states, frames, add_decimals),
+    })
+}
+
+fn slide_choice(states: &ArrayRef, frames: Frames, beats: Comparison) -> Result<ArrayRef> {
+    let (compare, nulls) = (comparator(states, states), states.logical_nulls());
+    let item = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(row as u32);
+    let choose =
+        |a: u32, b: u32| if compare(a as usize, b as usize).is_lt() == (beats == Comparison::Less) { a } else { b };
+    Ok(take(states, &UInt32Array::from(slide(frames, item, choose)), None)?)
+}
+
+fn merge_tree(
+    leaves: ArrayRef,
+    frames: Frames,
+    accumulator: &mut dyn Accumulator,
+    state: &HiveType,
+) -> Result<ArrayRef> {
+    let widest = frames.iter().map(|frame| frame.len()).max().unwrap_or(0).max(1);
+    let mut levels = vec![leaves];
+    for level in 0..widest.ilog2() as usize {
+        let nodes = levels[level].len();
+        accumulator.merge(
+            &levels[level],
+            Some(&(0..nodes as u32).map(|node| node / 2).collect_vec()),
+            nodes.div_ceil(2),
+        )?;
+        levels.push(accumulator.take_states(nodes.div_ceil(2))?);
+    }
+    let at_once = if matches!(state, HiveType::Struct(_)) { frames.len() } else { (ROWS_AT_ONCE / widest).max(1) };
+    let mut results = Vec::new();
+    for frames in frames.chunks(at_once) {
+        // Nodes at the left edge going up, then those at the right edge coming down, are a frame's rows in order.
+        let (left, right) =
+            (levels.iter().enumerate().map(|it| (it, true)), levels.iter().enumerate().rev().map(|it| (it, false)));
+        for ((level, states), at_left) in left.chain(right) {
+            let node = |frame: &Range<u32>| {
+                let (first, end) = (frame.start.div_ceil(1 << level), frame.end >> level);
+                (first < end).then(|| if at_left { first } else { end - 1 }).filter(|node| (node % 2 == 1) == at_left)
+            };
+            let (nodes, groups): (Vec<u32>, Vec<u32>) =
+                frames.iter().zip(0..).filter_map(|(frame, number)| Some((node(frame)?, number))).unzip();
+            accumulator.merge(&take(states, &UInt32Array::from(nodes), None)?, Some(&groups), frames.len())?;
+        }
+        results.push(accumulator.take_results(frames.len())?);
+    }
+    Ok(concat(&results.iter().map(|part| part.as_ref()).collect_vec())?)
+}
+
+/// For each row, the first row with the same arguments.
+fn value_ids(args: &Batch) -> Result<Vec<u32>> {
+    let columns = args.columns.iter().map(comparable).collect_vec();
+    let converter =
+        RowConverter::new(columns.iter().map(|column| SortField::new(column.data_type().clone())).collect())?;
+    let (rows, mut first) = (converter.convert_columns(&columns)?, HashMap::new());
+    Ok(rows.iter().zip(0..).map(|(row, index)| *first.entry(row).or_insert(index)).collect())
+}
+
+/// NULL in place of each value that came earlier in its partition.
+fn without_repeats(values: &ArrayRef, ids: &[u32], window: &Window) -> Result<ArrayRef> {
+    let (mut seen_until, mut repeats) = (vec![0; ids.len()], Vec::with_capacity(ids.len()));
+    for partition in window.layout.partitions() {
+        let ids = &ids[partition.start as usize..partition.end as usize];
+        repeats.extend(
+            ids.iter().map(|&id| std::mem::replace(&mut seen_until[id as usize], partition.end) == partition.end),
+        );
+    }
+    Ok(match values.data_type() {
+        DataType::Null => values.clone(),
+        _ => arrow::compute::nullif(values, &BooleanArray::new(BooleanBuffer::from(repeats), None))?,
+    })
+}
+
+/// DISTINCT over frames that lose rows as they move. The time grows with the different values in each frame.
+fn over_distinct_rows(
+    args: &Batch,
+    ids: &[u32],
+    frames: Frames,
+    accumulator: &mut dyn Accumulator,
+) -> Result<ArrayRef> {
+    let (mut live, mut held) = (std::collections::BTreeMap::<u32, u32>::new(), 0..0);
+    let (mut rows, mut groups) = (Vec::new(), Vec::new());
+    for (frame, number) in frames.iter().zip(0..) {
+        (held.end..frame.end).for_each(|row| *live.entry(ids[row as usize]).or_default() += 1);
+        for id in &ids[held.start as usize..frame.start as usize] {
+            if let Some(count @ 2..) = live.remove(id) {
+                live.insert(*id, count - 1);
+            }
+        }
+        held = frame.clone();
+        rows.extend(live.keys());
+        groups.resize(rows.len(), number);
+        if rows.len() >= ROWS_AT_ONCE || number as usize + 1 == frames.len() {
+            accumulator.update(
+                &args.take(&std::mem::take::<Vec<u32>>(&mut rows).into())?,
+                Some(&groups),
+                frames.len(),
+            )?;
+            groups.clear();
+        }
+    }
+    accumulator.take_results(frames.len())
+}

@@ -1,0 +1,164 @@
+//! Partitions, peers and frames, as ranges of rows.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use arrow::array::{Array, ArrayRef, BooleanBufferBuilder};
+use common::{Batch, HiveType, NANOS_PER_SECOND, Result};
+use plan::{Frame, FrameBound, SortKey};
+
+use crate::casts::decimal::{power, wide_values};
+use crate::operators::{Comparison, Ordered, compare};
+use crate::registry::Datum;
+use crate::vector;
+
+/// How a batch, which is not empty, falls into partitions, and those into groups of peers: rows that tie in the order.
+pub(super) struct Layout<'a> {
+    /// Where each partition starts, and where the last ends.
+    partitions: Vec<u32>,
+    /// The same for groups of peers. Most functions never ask.
+    peers: OnceCell<Vec<u32>>,
+    order_by: &'a [SortKey],
+    keys: Batch,
+}
+
+/// The ranges between neighbouring bounds.
+fn ranges(bounds: &[u32]) -> impl Iterator<Item = Range<u32>> {
+    bounds.windows(2).map(|pair| pair[0]..pair[1])
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(partition_starts: &[u32], order_by: &'a [SortKey], keys: Batch) -> Self {
+        let mut partitions = [&[0], partition_starts, &[keys.rows as u32]].concat();
+        partitions.dedup();
+        Self { partitions, peers: OnceCell::new(), order_by, keys }
+    }
+
+    pub fn partitions(&self) -> impl Iterator<Item = Range<u32>> {
+        ranges(&self.partitions)
+    }
+
+    /// Each group of peers, after its partition.
+    pub fn peers(&self) -> Result<impl Iterator<Item = (Range<u32>, Range<u32>)>> {
+        if self.peers.get().is_none() {
+            let found = self.find_peers()?;
+            self.peers.get_or_init(|| found);
+        }
+        let mut partition = 0;
+        Ok(ranges(self.peers.get_or_init(Vec::new)).map(move |peers| {
+            partition += usize::from(peers.start == self.partitions[partition + 1]);
+            (self.partitions[partition]..self.partitions[partition + 1], peers)
+        }))
+    }
+
+    fn find_peers(&self) -> Result<Vec<u32>> {
+        let gaps = self.keys.rows - 1;
+        let mut breaks = BooleanBufferBuilder::new(gaps);
+        breaks.append_n(gaps, false);
+        self.partitions[1..self.partitions.len() - 1]
+            .iter()
+            .for_each(|&start| breaks.set_bit(start as usize - 1, true));
+        let mut breaks = breaks.finish();
+        for key in &self.keys.columns {
+            let [earlier, later] = [0, 1].map(|offset| Datum::column(key.slice(offset, gaps)));
+            let [a, b] =
+                [&earlier, &later].map(|it| it.nulls(gaps).map_or(vector::filled(true, gaps), |it| it.into_inner()));
+            let differs = &compare(Comparison::NotEqual, &earlier, &later, gaps)? & &a;
+            breaks = &breaks | &(&differs | &(&a ^ &b));
+        }
+        Ok([0].into_iter().chain(breaks.set_indices_u32().map(|gap| gap + 1)).chain([gaps as u32 + 1]).collect())
+    }
+
+    /// The rows of each row's frame. Neither starts nor ends ever decrease, and no frame ends before it starts.
+    pub fn frames(&self, frame: &Frame) -> Result<Vec<Range<u32>>> {
+        let (starts, ends) = (self.edges(frame, frame.start, false)?, self.edges(frame, frame.end, true)?);
+        Ok(starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect())
+    }
+
+    /// For each row, its frame's first row, or if `is_end` the row after its last.
+    fn edges(&self, frame: &Frame, bound: FrameBound, is_end: bool) -> Result<Vec<u32>> {
+        let mut edges = Vec::with_capacity(self.keys.rows);
+        let distance = match bound {
+            FrameBound::Preceding(distance) => -i128::from(distance),
+            FrameBound::CurrentRow => 0,
+            FrameBound::Following(distance) => distance.into(),
+            FrameBound::UnboundedPreceding | FrameBound::UnboundedFollowing => {
+                for Range { start, end } in self.partitions() {
+                    edges.resize(end as usize, if bound == FrameBound::UnboundedPreceding { start } else { end });
+                }
+                return Ok(edges);
+            }
+        };
+        if !frame.range {
+            let shift = distance.clamp(i32::MIN.into(), i32::MAX.into()) as i64 + i64::from(is_end);
+            for Range { start, end } in self.partitions() {
+                edges.extend((start..end).map(|row| (i64::from(row) + shift).clamp(start.into(), end.into()) as u32));
+            }
+            return Ok(edges);
+        }
+        let ruler = self.order_by.first().filter(|_| distance != 0);
+        let ruler = ruler.and_then(|key| Ruler::new(&self.keys.columns[0], key, distance, is_end));
+        let mut edge = 0;
+        for (partition, peers) in self.peers()? {
+            match &ruler {
+                Some(ruler) if ruler.key.is_valid(peers.start as usize) => {
+                    edge = edge.max(partition.start);
+                    while edge < partition.end && ruler.precedes_edge(edge as usize, peers.start as usize) {
+                        edge += 1;
+                    }
+                }
+                _ => edge = if is_end { peers.end } else { peers.start },
+            }
+            edges.resize(peers.end as usize, edge);
+        }
+        Ok(edges)
+    }
+}
+
+/// Measures the distance between rows by their sort key: numbers as they are, dates in days, timestamps in seconds.
+struct Ruler<'a> {
+    key: &'a ArrayRef,
+    /// Whether the first row lies before the place at a distance from the second.
+    precedes: Box<dyn Fn(usize, usize) -> bool + 'a>,
+}
+
+impl<'a> Ruler<'a> {
+    /// `None` for types without distances. Hive then takes any frame to reach just over the peers.
+    fn new(key: &'a ArrayRef, order: &SortKey, distance: i128, inclusive: bool) -> Option<Self> {
+        fn test<'a, T: Ordered>(
+            values: impl AsRef<[T]> + 'a,
+            moved: impl Fn(T) -> T + 'a,
+            descending: bool,
+            inclusive: bool,
+        ) -> Box<dyn Fn(usize, usize) -> bool + 'a> {
+            Box::new(move |row, current| {
+                let (value, place) = (values.as_ref()[row], moved(values.as_ref()[current]));
+                (if descending { place.less(value) } else { value.less(place) }) || (inclusive && value.same(place))
+            })
+        }
+        let (descending, distance) = (order.descending, if order.descending { -distance } else { distance });
+        let exact = |unit: i128| {
+            test(
+                wide_values(key),
+                move |value| value.saturating_add(distance.saturating_mul(unit)),
+                descending,
+                inclusive,
+            )
+        };
+        let moved = move |value: f64| value + distance as f64;
+        let precedes = match &order.expr.ty {
+            HiveType::Double => test(vector::values::<f64>(key), moved, descending, inclusive),
+            HiveType::Float => test(vector::map(vector::values::<f32>(key), f64::from), moved, descending, inclusive),
+            HiveType::Decimal(_, scale) => exact(power(*scale)),
+            HiveType::Timestamp | HiveType::TimestampLocalTz => exact(NANOS_PER_SECOND),
+            ty if ty.is_integer() || *ty == HiveType::Date => exact(1),
+            _ => return None,
+        };
+        Some(Self { key, precedes })
+    }
+
+    /// NULLs are infinitely far away, on the side on which they were sorted.
+    fn precedes_edge(&self, row: usize, current: usize) -> bool {
+        if self.key.is_null(row) { row < current } else { (self.precedes)(row, current) }
+    }
+}
