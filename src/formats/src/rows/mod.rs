@@ -1,0 +1,168 @@
+//! SerDes: how a row's bytes hold its values.
+
+mod csv;
+mod lazy;
+mod lazy_write;
+mod regex;
+mod scalars;
+
+use arrow::array::{ArrayRef, new_null_array};
+use common::{Batch, Environment, Error, Field, HiveType, Result};
+
+use crate::arrays::build::{Data, Span};
+use crate::arrays::column::Column;
+use crate::arrays::conform::{Matching, conform};
+use crate::bad_values::Faults;
+use crate::format::Serde as Kind;
+use crate::options::Options;
+use crate::reader::Request;
+use crate::text::index::{Index, Line, Syntax};
+
+/// Rows as a container hands them over.
+#[derive(Clone, Copy)]
+pub(crate) enum Rows<'a> {
+    Lines(&'a Index, &'a [Line]),
+    Records(&'a [Span]),
+    /// This many rows, already divided: the spans of each wanted column.
+    Cells(usize, &'a [Vec<Span>]),
+}
+
+/// What a SerDe needs to turn spans into an array.
+pub(crate) struct Context<'a> {
+    pub data: &'a Data,
+    pub env: &'a Environment,
+    pub faults: Faults,
+}
+
+trait Decode: Send + Sync {
+    fn syntax(&self) -> Syntax {
+        Syntax::default()
+    }
+
+    fn last_takes_rest(&self) -> bool {
+        false
+    }
+
+    /// The spans of the wanted columns, for rows that the scan of a text file has not divided.
+    fn split(&self, data: &Data, rows: &[Span], columns: &[Field], wanted: &[usize]) -> Result<Vec<Vec<Span>>>;
+
+    fn column(&self, spans: Vec<Span>, ty: &HiveType, context: &mut Context) -> Result<ArrayRef>;
+}
+
+/// A SerDe that reads rows of the columns that a folder was written with.
+pub(crate) struct Serde {
+    decode: Box<dyn Decode>,
+    pub columns: Vec<Field>,
+}
+
+pub(crate) fn decoder(kind: Kind, options: &Options) -> Result<Serde> {
+    let decode: Box<dyn Decode> = match kind {
+        Kind::LazySimple | Kind::Columnar => Box::new(lazy::Lazy::new(options)?),
+        Kind::MultiDelimit => Box::new(lazy::Lazy::multi_delimited(options)?),
+        Kind::Csv => Box::new(csv::Csv::new(options)?),
+        Kind::Regex => Box::new(regex::Pattern::new(options)?),
+        _ => return Err(Error::unsupported(format!("reading rows of {}", options.storage.serde))),
+    };
+    Ok(Serde { decode, columns: options.storage.columns.clone() })
+}
+
+impl Serde {
+    pub fn syntax(&self) -> Syntax {
+        self.decode.syntax()
+    }
+
+    /// Those of a request's columns that the folder has. Its columns are the table's first ones.
+    pub fn stored<'a>(&self, request: &'a Request) -> &'a [usize] {
+        &request.columns[..request.columns.partition_point(|&column| column < self.columns.len())]
+    }
+
+    /// The wanted columns in the folder's own types.
+    pub fn decode(
+        &self,
+        data: &Data,
+        rows: Rows,
+        wanted: &[usize],
+        env: &Environment,
+    ) -> Result<Vec<(ArrayRef, Faults)>> {
+        let column = |(&column, spans): (&usize, Vec<Span>)| {
+            let mut context = Context { data, env, faults: Faults::default() };
+            Ok((self.decode.column(spans, &self.columns[column].ty, &mut context)?, context.faults))
+        };
+        let spans = match rows {
+            Rows::Lines(index, lines) if self.syntax().separator.is_some() => {
+                let rest = self.decode.last_takes_rest().then(|| self.columns.len() - 1);
+                let spans = wanted.iter().map(|&field| index.field(lines, field, rest == Some(field)));
+                return wanted.iter().zip(spans).map(column).collect();
+            }
+            Rows::Lines(index, lines) => self.decode.split(data, &index.rows(lines), &self.columns, wanted)?,
+            Rows::Records(rows) => self.decode.split(data, rows, &self.columns, wanted)?,
+            Rows::Cells(_, cells) => cells.to_vec(),
+        };
+        wanted.iter().zip(spans).map(column).collect()
+    }
+
+    /// The request's columns in the table's types. `offset` says where a position in `data` is in the file.
+    pub fn read(
+        &self,
+        request: &Request,
+        data: &Data,
+        rows: Rows,
+        offset: &dyn Fn(usize) -> u64,
+    ) -> Result<Vec<ArrayRef>> {
+        let count = match rows {
+            Rows::Lines(_, lines) => lines.len(),
+            Rows::Records(rows) => rows.len(),
+            Rows::Cells(count, _) => count,
+        };
+        let mut decoded = self.decode(data, rows, self.stored(request), request.env())?.into_iter();
+        let column = |(position, field): (usize, &Field)| match decoded.next() {
+            Some((array, faults)) => {
+                request.report(field, faults, |position| offset(position as usize));
+                conform(&array, &self.columns[position].ty, &field.ty, Matching::Position, request.env())
+                    .map_err(|error| error.context(format_args!("column {}", field.name)))
+            }
+            None => Ok(new_null_array(&field.ty.arrow(), count)),
+        };
+        request.fields().map(column).collect()
+    }
+}
+
+trait Encode: Send + Sync {
+    fn row(&self, fields: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>);
+
+    /// One value alone, as an RCFile holds it.
+    fn cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) {
+        self.row(&[], std::slice::from_ref(column), row, out);
+    }
+}
+
+/// A SerDe that writes rows.
+pub(crate) struct RowEncoder {
+    encode: Box<dyn Encode>,
+    pub columns: Vec<Field>,
+}
+
+pub(crate) fn encoder(kind: Kind, options: &Options) -> Result<RowEncoder> {
+    let encode: Box<dyn Encode> = match kind {
+        Kind::LazySimple | Kind::Columnar => Box::new(lazy_write::LazyWriter::new(lazy::Lazy::new(options)?, options)?),
+        Kind::MultiDelimit => Box::new(lazy_write::LazyWriter::new(lazy::Lazy::multi_delimited(options)?, options)?),
+        Kind::Csv => Box::new(csv::Csv::new(options)?),
+        _ => return Err(Error::unsupported(format!("writing rows with {}", options.storage.serde))),
+    };
+    Ok(RowEncoder { encode, columns: options.storage.columns.clone() })
+}
+
+impl RowEncoder {
+    /// Appends each row to `out`, and calls `end_row` after it.
+    pub fn encode(&self, batch: &Batch, out: &mut Vec<u8>, mut end_row: impl FnMut(&mut Vec<u8>)) {
+        let columns = Column::of_batch(&self.columns, batch);
+        for row in 0..batch.rows {
+            self.encode.row(&self.columns, &columns, row, out);
+            end_row(out);
+        }
+    }
+
+    pub fn encode_cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) {
+        self.encode.cell(column, row, out);
+    }
+}
