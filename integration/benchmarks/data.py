@@ -10,7 +10,6 @@ from pathlib import Path
 
 import duckdb
 import pyarrow.orc
-import pyarrow.parquet
 
 from harness.server import TEST_HOME
 
@@ -90,7 +89,8 @@ def as_text(table: Table) -> Table:
 
 def as_orc(table: Table) -> Table:
     def write(to: Path) -> None:
-        pyarrow.orc.write_table(pyarrow.parquet.read_table(table.folder), to / "data.orc", compression="snappy")
+        rows = duckdb.sql(f"FROM '{table.folder}/*.parquet'").to_arrow_table()
+        pyarrow.orc.write_table(rows, to / "data.orc", compression="snappy")
 
     folder = table.folder.parent.with_name(f"{table.folder.parent.name}-{table.name}-orc")
     return Table(table.name, made_once(folder, write), "orc", table.columns)

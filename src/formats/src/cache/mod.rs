@@ -25,7 +25,7 @@ const MAX_REMEMBERED_MISSES: usize = 1 << 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockKey {
     pub file: FileIdentity,
-    pub block: usize,
+    pub block: u32,
     /// From `Reader::decoding_key`.
     pub decoding: u64,
 }
@@ -145,9 +145,9 @@ mod tests {
     const CAPACITY: usize = 10 * BLOCK_BYTES;
 
     /// Scans the blocks as a query does, and returns how many were cached.
-    fn scan(cache: &ColumnCache, inode: u64, blocks: usize) -> usize {
+    fn scan(cache: &ColumnCache, inode: u64, blocks: u32) -> usize {
         let file = FileIdentity { device: 0, inode, bytes: 0, modified_nanos: 0, changed_nanos: 0 };
-        let hit = |&block: &usize| {
+        let hit = |&block: &u32| {
             let key = BlockKey { file, block, decoding: 0 };
             let found = cache.get(key, &[0])[0].is_some();
             if !found && cache.admits(key, BLOCK_BYTES, CAPACITY) {
