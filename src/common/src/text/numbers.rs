@@ -75,7 +75,7 @@ pub fn strip_trailing_zeros(mut unscaled: i128, mut scale: u8) -> (i128, u8) {
 #[inline]
 pub fn parse_int(bytes: &[u8]) -> Option<i64> {
     let (negative, digits) = split_sign(bytes);
-    if digits.is_empty() {
+    if matches!(digits, [] | [b'.']) {
         return None;
     }
     let mut magnitude = 0u64;

@@ -67,11 +67,8 @@ struct Percentiles {
 impl Percentiles {
     fn select(&self, values: &mut [f64], fraction: f64) -> f64 {
         let order = |a: &f64, b: &f64| if self.descending { b.total_cmp(a) } else { a.total_cmp(b) };
-        if !self.interpolate {
-            let place = ((values.len() as f64 * fraction).ceil() as usize).saturating_sub(1);
-            return *values.select_nth_unstable_by(place, order).1;
-        }
         let position = (values.len() - 1) as f64 * fraction;
+        let position = if self.interpolate { position } else { position.ceil() };
         let (_, &mut lower, later) = values.select_nth_unstable_by(position as usize, order);
         match later.iter().copied().min_by(order) {
             Some(higher) if position.fract() > 0.0 && higher != lower => {
