@@ -15,11 +15,13 @@ use arrow::row::{RowConverter, SortField};
 use common::{Batch, HiveType, Result};
 use hashbrown::HashMap;
 use itertools::Itertools;
+use plan::{FrameBound, WindowFunction};
 
-use super::Window;
+use super::frames::Layout;
 use crate::aggregates::{Accumulator, Bound, Combination, add_decimals};
 use crate::comparable::{comparable, comparator};
 use crate::operators::Comparison;
+use crate::registry::Args;
 use crate::vector;
 
 /// About how many rows' worth of states are held at once, where a state grows with its frame.
@@ -27,27 +29,33 @@ const ROWS_AT_ONCE: usize = 1 << 20;
 
 type Frames<'a> = &'a [Range<u32>];
 
-pub(super) fn evaluate(window: &Window, mut bound: Bound, distinct: bool) -> Result<ArrayRef> {
-    let (mut frames, rows) = (window.layout.frames(window.frame)?, window.args.rows);
-    let changes = frames.iter().tuple_windows().scan(0, |number, (earlier, later)| {
-        *number += u32::from(earlier != later);
-        Some(*number)
-    });
-    let frame_numbers: UInt32Array = [0].into_iter().chain(changes).collect::<Vec<_>>().into();
-    frames.dedup();
-    let mut args = Batch::new((0..window.args.values.len()).map(|index| window.args.array(index)).collect(), rows);
-    let results = if distinct && !args.columns.is_empty() {
-        let ids = value_ids(&args)?;
-        if window.frame.start == plan::FrameBound::UnboundedPreceding {
-            args.columns[0] = without_repeats(&args.columns[0], &ids, window)?;
-            over_frames(&args, &frames, &mut bound)?
-        } else {
-            over_distinct_rows(&args, &ids, &frames, &mut *bound.accumulator)?
+pub(super) fn evaluate(args: &Args, layout: &Layout, function: &WindowFunction, mut bound: Bound) -> Result<ArrayRef> {
+    let mut args = Batch::new((0..args.values.len()).map(|index| args.array(index)).collect(), args.rows);
+    once_for_each(layout.frames(&function.frame)?, |frames| {
+        if function.distinct && !args.columns.is_empty() {
+            let ids = value_ids(&args)?;
+            if function.frame.start != FrameBound::UnboundedPreceding {
+                return over_distinct_rows(&args, &ids, frames, &mut *bound.accumulator);
+            }
+            args.columns[0] = without_repeats(&args.columns[0], &ids, layout)?;
         }
-    } else {
-        over_frames(&args, &frames, &mut bound)?
-    };
-    Ok(if frames.len() == rows { results } else { take(&results, &frame_numbers, None)? })
+        over_frames(&args, frames, &mut bound)
+    })
+}
+
+/// One result for each row, from one for each different frame.
+pub(super) fn once_for_each(
+    mut frames: Vec<Range<u32>>,
+    results: impl FnOnce(Frames) -> Result<ArrayRef>,
+) -> Result<ArrayRef> {
+    let (mut numbers, mut number) = (vec![0u32; frames.len()], 0);
+    for (slot, pair) in numbers[1..].iter_mut().zip(frames.windows(2)) {
+        number += u32::from(pair[0] != pair[1]);
+        *slot = number;
+    }
+    frames.dedup();
+    let results = results(&frames)?;
+    Ok(if frames.len() == numbers.len() { results } else { take(&results, &UInt32Array::from(numbers), None)? })
 }
 
 fn over_frames(args: &Batch, frames: Frames, bound: &mut Bound) -> Result<ArrayRef> {
@@ -59,16 +67,19 @@ fn over_frames(args: &Batch, frames: Frames, bound: &mut Bound) -> Result<ArrayR
         accumulator.update(&args.slice(0, groups.len()), Some(&groups), frames.len())?;
         return accumulator.take_results(frames.len());
     }
-    let each_its_own = (0..args.rows as u32).collect_vec();
-    accumulator.update(args, Some(&each_its_own), args.rows)?;
-    let states = accumulator.take_states(args.rows)?;
+    accumulator.update(args, Some(&(0..args.rows as u32).collect_vec()), args.rows)?;
+    over_states(accumulator.take_states(args.rows)?, frames, bound)
+}
+
+/// The result of each frame, which is a range of `states`.
+pub(super) fn over_states(states: ArrayRef, frames: Frames, bound: &mut Bound) -> Result<ArrayRef> {
     let states = match bound.combination {
         Combination::Sum => slide_sums(&states, frames)?,
         Combination::Choice(beats) => slide_choice(&states, frames, beats)?,
-        Combination::Other => return merge_tree(states, frames, accumulator, &bound.state),
+        Combination::Other => return merge_tree(states, frames, &mut *bound.accumulator, &bound.state),
     };
-    accumulator.merge(&states, Some(&each_its_own[..frames.len()]), frames.len())?;
-    accumulator.take_results(frames.len())
+    bound.accumulator.merge(&states, Some(&(0..frames.len() as u32).collect_vec()), frames.len())?;
+    bound.accumulator.take_results(frames.len())
 }
 
 /// Combines the items of each frame. A frame is cut in two: the totals of all suffixes of its earlier part are known,
@@ -167,9 +178,9 @@ fn value_ids(args: &Batch) -> Result<Vec<u32>> {
 }
 
 /// NULL in place of each value that came earlier in its partition.
-fn without_repeats(values: &ArrayRef, ids: &[u32], window: &Window) -> Result<ArrayRef> {
+fn without_repeats(values: &ArrayRef, ids: &[u32], layout: &Layout) -> Result<ArrayRef> {
     let (mut seen_until, mut repeats) = (vec![0; ids.len()], Vec::with_capacity(ids.len()));
-    for partition in window.layout.partitions() {
+    for partition in layout.partitions() {
         let ids = &ids[partition.start as usize..partition.end as usize];
         repeats.extend(
             ids.iter().map(|&id| std::mem::replace(&mut seen_until[id as usize], partition.end) == partition.end),

@@ -27,6 +27,34 @@ fn ranges(bounds: &[u32]) -> impl Iterator<Item = Range<u32>> {
     bounds.windows(2).map(|pair| pair[0]..pair[1])
 }
 
+/// How far a bound lies after the current row, unless it is unbounded.
+pub(super) fn distance(bound: FrameBound) -> Option<i128> {
+    match bound {
+        FrameBound::Preceding(distance) => Some(-i128::from(distance)),
+        FrameBound::CurrentRow => Some(0),
+        FrameBound::Following(distance) => Some(distance.into()),
+        FrameBound::UnboundedPreceding | FrameBound::UnboundedFollowing => None,
+    }
+}
+
+/// The edges of `rows` for a bound that counts rows, or is unbounded.
+pub(super) fn counted_edges(
+    bound: FrameBound,
+    is_end: bool,
+    rows: Range<u32>,
+    partition: Range<u32>,
+) -> impl Iterator<Item = u32> {
+    const FAR: i128 = 1 << 40;
+    let distance = distance(bound).unwrap_or(if bound == FrameBound::UnboundedPreceding { -FAR } else { FAR });
+    let shift = distance.clamp(-FAR, FAR) as i64 + i64::from(is_end);
+    rows.map(move |row| (i64::from(row) + shift).max(partition.start.into()).min(partition.end.into()) as u32)
+}
+
+/// Frames from their edges. One that would end before it starts is empty.
+pub(super) fn between(starts: Vec<u32>, ends: Vec<u32>) -> Vec<Range<u32>> {
+    starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect()
+}
+
 impl<'a> Layout<'a> {
     pub fn new(partition_starts: &[u32], order_by: &'a [SortKey], keys: Batch) -> Self {
         let mut partitions = [&[0], partition_starts, &[keys.rows as u32]].concat();
@@ -71,31 +99,18 @@ impl<'a> Layout<'a> {
 
     /// The rows of each row's frame. Neither starts nor ends ever decrease, and no frame ends before it starts.
     pub fn frames(&self, frame: &Frame) -> Result<Vec<Range<u32>>> {
-        let (starts, ends) = (self.edges(frame, frame.start, false)?, self.edges(frame, frame.end, true)?);
-        Ok(starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect())
+        Ok(between(self.edges(frame, frame.start, false)?, self.edges(frame, frame.end, true)?))
     }
 
     /// For each row, its frame's first row, or if `is_end` the row after its last.
     fn edges(&self, frame: &Frame, bound: FrameBound, is_end: bool) -> Result<Vec<u32>> {
         let mut edges = Vec::with_capacity(self.keys.rows);
-        let distance = match bound {
-            FrameBound::Preceding(distance) => -i128::from(distance),
-            FrameBound::CurrentRow => 0,
-            FrameBound::Following(distance) => distance.into(),
-            FrameBound::UnboundedPreceding | FrameBound::UnboundedFollowing => {
-                for Range { start, end } in self.partitions() {
-                    edges.resize(end as usize, if bound == FrameBound::UnboundedPreceding { start } else { end });
-                }
-                return Ok(edges);
-            }
-        };
-        if !frame.range {
-            let shift = distance.clamp(i32::MIN.into(), i32::MAX.into()) as i64 + i64::from(is_end);
-            for Range { start, end } in self.partitions() {
-                edges.extend((start..end).map(|row| (i64::from(row) + shift).clamp(start.into(), end.into()) as u32));
+        let Some(distance) = distance(bound).filter(|_| frame.range) else {
+            for partition in self.partitions() {
+                edges.extend(counted_edges(bound, is_end, partition.clone(), partition));
             }
             return Ok(edges);
-        }
+        };
         let ruler = self.order_by.first().filter(|_| distance != 0);
         let ruler = ruler.and_then(|key| Ruler::new(&self.keys.columns[0], key, distance, is_end));
         let mut edge = 0;
@@ -116,15 +131,15 @@ impl<'a> Layout<'a> {
 }
 
 /// Measures the distance between rows by their sort key: numbers as they are, dates in days, timestamps in seconds.
-struct Ruler<'a> {
+pub(super) struct Ruler<'a> {
     key: &'a ArrayRef,
     /// Whether the first row lies before the place at a distance from the second.
-    precedes: Box<dyn Fn(usize, usize) -> bool + 'a>,
+    pub precedes: Box<dyn Fn(usize, usize) -> bool + 'a>,
 }
 
 impl<'a> Ruler<'a> {
     /// `None` for types without distances. Hive then takes any frame to reach just over the peers.
-    fn new(key: &'a ArrayRef, order: &SortKey, distance: i128, inclusive: bool) -> Option<Self> {
+    pub fn new(key: &'a ArrayRef, order: &SortKey, distance: i128, inclusive: bool) -> Option<Self> {
         fn test<'a, T: Ordered>(
             values: impl AsRef<[T]> + 'a,
             moved: impl Fn(T) -> T + 'a,

@@ -1,14 +1,18 @@
-//! Window functions, over a batch of whole partitions that are already in order.
+//! Window functions, over rows that are already in order: a batch of whole partitions, or one too long for memory.
 
 mod aggregated;
 mod frames;
+mod long;
 mod navigation;
 mod ranking;
+
+use std::ops::Range;
 
 use arrow::array::{ArrayRef, new_empty_array};
 use common::{Batch, Environment, Error, HiveType, Result};
 use frames::Layout;
-use plan::{ColumnId, Expr, Frame, FrameBound, SortKey, Windowing};
+use plan::{AggregateCall, ColumnId, Expr, Frame, FrameBound, SortKey, Windowing};
+use ranking::{Numbering, Rank};
 
 use crate::binding::start_call;
 use crate::catalog::{self, Function};
@@ -17,87 +21,120 @@ use crate::{Projector, aggregates};
 
 pub(crate) struct WindowFunction {
     pub description: Description,
-    bind: fn(&mut Call) -> Result<(HiveType, Run)>,
+    bind: fn(&mut Call) -> Result<(HiveType, Method)>,
 }
 
-/// Gives one value for each row.
-type Run = Box<dyn Fn(&Window) -> Result<ArrayRef> + Send + Sync>;
-
-/// All that a window function sees.
-struct Window<'a> {
-    args: Args<'a>,
-    layout: &'a Layout<'a>,
-    frame: &'a Frame,
-    ignore_nulls: bool,
+/// What a window function's value is made from.
+enum Method {
+    /// The row's place in its partition.
+    Number(Numbering),
+    /// The place of its peers.
+    Rank(Rank),
+    /// The row at this distance.
+    Shift(i64),
+    /// The first or last row of the frame.
+    FrameEnd { first: bool, skip_nulls: bool },
+    /// All rows of the frame.
+    Aggregate(AggregateCall),
 }
 
 /// Checks a call of a ranking or offset function or an aggregate, and gives its converted arguments and its type.
 pub fn window(name: &str, args: Vec<Expr>, env: &Environment) -> Result<(Vec<Expr>, HiveType)> {
-    let (converted, ty, _) = bind(name, args.clone(), false, env)?;
+    let (converted, ty, _) = bind(name, args.clone(), env)?;
     // An aggregate that is a case of another keeps its own name in the plan, so it keeps its arguments too.
     Ok((if converted.len() == args.len() { converted } else { args }, ty))
 }
 
-fn bind(name: &str, args: Vec<Expr>, distinct: bool, env: &Environment) -> Result<(Vec<Expr>, HiveType, Run)> {
+fn bind(name: &str, args: Vec<Expr>, env: &Environment) -> Result<(Vec<Expr>, HiveType, Method)> {
     match catalog::find(name) {
-        Some(Function::Window(_)) if distinct => Err(Error::invalid(format!("{name} does not take DISTINCT"))),
         Some(Function::Window(function)) => {
             let mut call = start_call(function.description.names[0], args, env);
-            let (ty, run) = (function.bind)(&mut call)?;
-            Ok((call.args, ty, run))
+            let (ty, method) = (function.bind)(&mut call)?;
+            Ok((call.args, ty, method))
         }
         Some(Function::Aggregate(_)) => {
-            let ((call, bound), env) = (aggregates::bind(name, args, env)?, env.clone());
-            let args = call.args.clone();
-            let run = move |window: &Window| {
-                aggregated::evaluate(window, aggregates::bind(&call.name, call.args.clone(), &env)?.1, distinct)
-            };
-            Ok((args, bound.result, Box::new(run)))
+            let (call, ty) = aggregates::aggregate(name, args, env)?;
+            Ok((call.args.clone(), ty, Method::Aggregate(call)))
         }
         _ => Err(catalog::invalid_function(name, "a window function or an aggregate")),
     }
 }
 
+/// One column to compute.
+struct Output {
+    function: plan::WindowFunction,
+    args: Projector,
+    method: Method,
+}
+
 pub struct WindowEvaluator {
     order_by: Vec<SortKey>,
     keys: Projector,
-    functions: Vec<(plan::WindowFunction, Projector, Run)>,
+    outputs: Vec<Output>,
+    env: Environment,
 }
 
 impl WindowEvaluator {
     pub fn new(windowing: &Windowing, input: &[ColumnId], env: &Environment) -> Result<Self> {
-        let function = |function: &plan::WindowFunction| {
+        let output = |function: &plan::WindowFunction| {
             let Frame { range, start, end } = function.frame;
             let measures = |bound| matches!(bound, FrameBound::Preceding(_) | FrameBound::Following(_));
             if range && (measures(start) || measures(end)) && windowing.order_by.len() > 1 {
                 return Err(Error::invalid("A RANGE frame with a distance needs exactly one ORDER BY key"));
             }
-            let (args, _, run) = bind(&function.name, function.args.clone(), function.distinct, env)?;
-            Ok((function.clone(), Projector::new(&args, input, env)?, run))
+            let (args, _, method) = bind(&function.name, function.args.clone(), env)?;
+            if function.distinct && !matches!(method, Method::Aggregate(_)) {
+                return Err(Error::invalid(format!("{} does not take DISTINCT", function.name)));
+            }
+            Ok(Output { function: function.clone(), args: Projector::new(&args, input, env)?, method })
         };
         let keys: Vec<_> = windowing.order_by.iter().map(|key| key.expr.clone()).collect();
         Ok(Self {
             order_by: windowing.order_by.clone(),
             keys: Projector::new(&keys, input, env)?,
-            functions: windowing.functions.iter().map(function).collect::<Result<_>>()?,
+            outputs: windowing.functions.iter().map(output).collect::<Result<_>>()?,
+            env: env.clone(),
         })
     }
 
     /// One column for each function. `partition_starts` holds the first row of each partition.
     pub fn evaluate(&self, sorted: &Batch, partition_starts: &[u32]) -> Result<Vec<ArrayRef>> {
         if sorted.rows == 0 {
-            return Ok(self
-                .functions
-                .iter()
-                .map(|(function, ..)| new_empty_array(&function.column.ty.arrow()))
-                .collect());
+            return Ok(self.outputs.iter().map(|it| new_empty_array(&it.function.column.ty.arrow())).collect());
         }
         let layout = Layout::new(partition_starts, &self.order_by, self.keys.evaluate(sorted)?);
-        let evaluate = |(function, args, run): &(plan::WindowFunction, Projector, Run)| {
+        let evaluate = |Output { function, args, method }: &Output| {
             let args = Args { values: &args.data(sorted)?, rows: sorted.rows };
-            run(&Window { args, layout: &layout, frame: &function.frame, ignore_nulls: function.ignore_nulls })
+            match method {
+                Method::Number(numbering) => {
+                    Ok(numbering.column(layout.partitions().map(|it| (0..it.len() as u32, it.len() as u32))))
+                }
+                Method::Rank(rank) => Ok(rank.column(ranking::peer_groups(&layout)?)),
+                &Method::Shift(distance) => navigation::shift(&args, &layout, distance, function.ignore_nulls),
+                &Method::FrameEnd { first, skip_nulls } => {
+                    let frames = layout.frames(&function.frame)?;
+                    navigation::frame_end(&args.array(0), &frames, first, skip_nulls || function.ignore_nulls)
+                }
+                Method::Aggregate(call) => aggregated::evaluate(&args, &layout, function, self.aggregate(call)?),
+            }
         };
-        self.functions.iter().map(evaluate).collect()
+        self.outputs.iter().map(evaluate).collect()
+    }
+
+    /// The rows of one partition with the functions' columns after their own, `slice_rows` at a time. `read` gives
+    /// any range of the sorted rows, and only a few slices are held at once, however wide the frames are. Fails for
+    /// DISTINCT and for `lag` or `lead` with IGNORE NULLS, which need the whole partition.
+    pub fn evaluate_long<'a>(
+        &'a self,
+        rows: usize,
+        read: &'a (dyn Fn(Range<usize>) -> Result<Batch> + Sync),
+        slice_rows: usize,
+    ) -> Result<impl Iterator<Item = Result<Batch>> + Send + 'a> {
+        long::slices(self, rows, read, slice_rows)
+    }
+
+    fn aggregate(&self, call: &AggregateCall) -> Result<aggregates::Bound> {
+        Ok(aggregates::bind(&call.name, call.args.clone(), &self.env)?.1)
     }
 }
 
@@ -173,7 +210,7 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
         "x from n rows earlier in the partition, or 1; the default, or NULL, if there is no such row.",
         "lag(x, 1, 0)",
         "[0,10,10]",
-        |call| navigation::shift(call, -1)
+        |call| navigation::bind_shift(call, -1)
     ),
     function!(
         "lead",
@@ -181,7 +218,7 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
         "x from n rows later in the partition, or 1; the default, or NULL, if there is no such row.",
         "lead(x, 1, 0)",
         "[10,30,0]",
-        |call| navigation::shift(call, 1)
+        |call| navigation::bind_shift(call, 1)
     ),
     function!(
         "first_value",
@@ -189,7 +226,7 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
         "x from the first row of the frame, or from the first in which it is not NULL.",
         "first_value(x)",
         "[10,10,10]",
-        |call| navigation::frame_end(call, true)
+        |call| navigation::bind_frame_end(call, true)
     ),
     function!(
         "last_value",
@@ -197,6 +234,6 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
         "x from the last row of the frame, or from the last in which it is not NULL.",
         "last_value(x)",
         "[10,10,30]",
-        |call| navigation::frame_end(call, false)
+        |call| navigation::bind_frame_end(call, false)
     ),
 ];
