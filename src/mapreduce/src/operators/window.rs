@@ -1,11 +1,13 @@
 //! The PTF Operator: puts rows in window order and hands whole partitions to the window functions.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, UInt32Array};
 use async_trait::async_trait;
 use common::{BATCH_ROWS, Batch, Result};
 use functions::WindowEvaluator;
+use itertools::Itertools;
 use plan::stage::Node;
 use plan::{ColumnId, Windowing};
 
@@ -13,13 +15,14 @@ use super::{Operator, Output, Setup, positions};
 use crate::keys::GroupTable;
 use crate::memory::{Purpose, Reservation};
 use crate::sort::{Order, Sorter, run_starts, sorted_indices};
-use crate::store::Pending;
+use crate::store::{Chunk, Store, total_bytes, total_rows};
 
 pub struct Window {
     functions: WindowEvaluator,
     order: Arc<Order>,
     partition_keys: usize,
     sorter: Sorter,
+    store: Store,
     /// Among the input's columns followed by the functions'.
     kept: Vec<usize>,
     memory: Reservation,
@@ -33,6 +36,7 @@ impl Window {
         Ok(Self {
             functions: WindowEvaluator::new(windowing, input, env)?,
             sorter: Sorter::new(order.clone(), setup.store(node)),
+            store: setup.store(node),
             order,
             partition_keys: windowing.partition_by.len(),
             kept: positions(&node.columns, &input.iter().copied().chain(results).collect::<Vec<_>>())?,
@@ -86,39 +90,59 @@ impl Window {
 
     /// Reads the merged runs, holding back the last partition of each batch until it has ended.
     async fn send_merged(&mut self, out: &mut Output) -> Result<()> {
-        let mut open = Pending::default();
-        let mut last_row: Option<Batch> = None;
+        let mut open: Vec<Chunk> = Vec::new();
+        let mut last_keys: Option<Batch> = None;
         for batch in self.sorter.take_sorted()? {
             let batch = batch?;
-            let before = last_row.replace(batch.slice(batch.rows - 1, 1));
-            let overlap = usize::from(before.is_some());
-            let starts =
-                self.starts(&Batch::concat(&before.into_iter().chain([batch.clone()]).collect::<Vec<_>>())?)?;
-            let last_start = starts.last().and_then(|&start| (start as usize).checked_sub(overlap));
-            if let Some(start) = last_start {
-                open.push(&batch.slice(0, start));
-                self.send_ended(&mut open, out).await?;
+            let mut keys = self.order.keys(&batch)?;
+            keys.columns.truncate(self.partition_keys);
+            let mut starts = run_starts(&keys.columns)?;
+            if let Some(before) = last_keys.replace(keys.slice(batch.rows - 1, 1))
+                && run_starts(&Batch::concat(&[before, keys.slice(0, 1)])?.columns)?.len() == 1
+            {
+                starts.remove(0);
             }
-            let start = last_start.unwrap_or(0);
-            open.push(&batch.slice(start, batch.rows - start));
-            if !self.memory.try_resize(2 * open.bytes + 32 * open.rows) {
-                return Err(out.job().pool.exceeded("One partition of a window"));
+            let mut rest = 0;
+            if let (Some(&first), Some(&last)) = (starts.first(), starts.last()) {
+                open.push(self.store.keep(&batch.slice(0, first as usize))?);
+                self.send_partition(std::mem::take(&mut open), out).await?;
+                let starts: Vec<_> = starts[..starts.len() - 1].iter().map(|start| start - first).collect();
+                if last > first {
+                    out.send(self.evaluate(batch.slice(first as usize, (last - first) as usize), &starts)?).await?;
+                }
+                rest = last as usize;
             }
+            open.push(self.store.keep(&batch.slice(rest, batch.rows - rest))?);
             out.send(Batch::default()).await?;
         }
-        self.send_ended(&mut open, out).await?;
+        self.send_partition(open, out).await
+    }
+
+    /// Evaluates one partition at once if it fits in memory, else a slice at a time.
+    async fn send_partition(&mut self, chunks: Vec<Chunk>, out: &mut Output) -> Result<()> {
+        let rows = total_rows(&chunks);
+        if rows == 0 {
+            return Ok(());
+        }
+        let starts: Vec<_> =
+            chunks.iter().scan(0, |end, chunk| Some(std::mem::replace(end, *end + chunk.rows))).collect();
+        let read = |wanted: Range<usize>| {
+            let first = starts.partition_point(|&start| start <= wanted.start) - 1;
+            let end = starts.partition_point(|&start| start < wanted.end).max(first + 1);
+            let parts = chunks[first..end].iter().map(Chunk::read).collect::<Result<Vec<_>>>()?;
+            Ok(Batch::concat(&parts)?.slice(wanted.start - starts[first], wanted.len()))
+        };
+        let needed = 2 * total_bytes(&chunks) + 64 * rows;
+        let sliced = (needed > out.job().task_memory()).then(|| self.functions.evaluate_long(rows, &read, BATCH_ROWS));
+        if let Some(Ok(slices)) = sliced {
+            return out.send_all(&mut slices.map_ok(|slice| slice.project(&self.kept)), true).await;
+        }
+        if !self.memory.try_resize(needed) {
+            return Err(out.job().pool.exceeded("One partition of a window with DISTINCT or IGNORE NULLS"));
+        }
+        out.send(self.evaluate(read(0..rows)?, &[0])?).await?;
         self.memory.resize(0);
         Ok(())
-    }
-
-    async fn send_ended(&self, partitions: &mut Pending, out: &mut Output) -> Result<()> {
-        let Some(rows) = partitions.take()? else { return Ok(()) };
-        let starts = self.starts(&rows)?;
-        out.send(self.evaluate(rows, &starts)?).await
-    }
-
-    fn starts(&self, sorted: &Batch) -> Result<Vec<u32>> {
-        run_starts(&self.order.keys(sorted)?.columns[..self.partition_keys])
     }
 }
 
