@@ -15,7 +15,7 @@ mod lexer;
 mod parser;
 mod script;
 
-use common::{HiveType, Result};
+use common::{HiveType, Position, Result};
 pub use keywords::KEYWORDS;
 use parser::Parser;
 pub use script::{Piece, split_statements};
@@ -28,6 +28,11 @@ pub const MAX_BYTES: usize = 16 << 20;
 /// Parses one statement, which may end in a semicolon.
 pub fn parse(text: &str) -> Result<ast::Statement> {
     Parser::whole(text, Parser::statement)
+}
+
+/// The functions that a statement calls, each with its place.
+pub fn called_functions(text: &str) -> Result<Vec<(String, Position)>> {
+    Parser::whole(text, |parser| parser.statement().map(|_| std::mem::take(&mut parser.called)))
 }
 
 pub fn parse_query(text: &str) -> Result<ast::Query> {

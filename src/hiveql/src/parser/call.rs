@@ -9,6 +9,7 @@ const TIME_UNITS: &[&str] = &["year", "quarter", "month", "week", "day", "dayofw
 
 impl Parser<'_> {
     pub(super) fn call(&mut self) -> Result<ExprKind> {
+        let position = self.position();
         let mut call = Call { name: self.function_name()?, ..Call::default() };
         self.expect("(")?;
         self.arguments(&mut call)?;
@@ -24,6 +25,9 @@ impl Parser<'_> {
             self.expect(")")?;
         }
         call.over = self.after("over", Self::window)?;
+        if call.name != "grouping" {
+            self.called.push((call.name.clone(), position));
+        }
         Ok(ExprKind::Call(call.into()))
     }
 

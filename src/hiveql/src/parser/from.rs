@@ -137,6 +137,7 @@ impl Parser<'_> {
         while self.eat("lateral view") {
             let (outer, position) = (self.eat("outer"), self.position());
             let function = Ident { name: self.function_name()?, position };
+            self.called.push((function.name.clone(), position));
             let args = if self.eat("( )") { Vec::new() } else { self.list_in_parentheses(Self::expr_or_star)? };
             let alias = if self.sees("as") { None } else { self.alias()? };
             let columns = self.after("as", |p| p.list(Self::ident))?.unwrap_or_default();

@@ -36,12 +36,14 @@ pub struct Parser<'a> {
     depth: usize,
     /// Of the deepest node in the operator chain being parsed.
     deepest: usize,
+    /// The functions that have been called by name.
+    pub called: Vec<(String, Position)>,
 }
 
 impl<'a> Parser<'a> {
     /// Applies a rule that must take all of `source`.
     pub fn whole<T>(source: &'a str, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mut parser = Self { source, tokens: tokenize(source)?, at: 0, depth: 0, deepest: 0 };
+        let mut parser = Self { source, tokens: tokenize(source)?, at: 0, depth: 0, deepest: 0, called: Vec::new() };
         let node = rule(&mut parser)?;
         while parser.eat(";") {}
         if parser.peek().kind != Kind::End {

@@ -1,0 +1,172 @@
+//! Small tools for building and inspecting plans.
+
+use std::collections::{BTreeSet, HashMap};
+
+use common::{HiveType, Value};
+use plan::{
+    Aggregate, AggregateCall, Column, ColumnId, ColumnIds, Expr, ExprKind, Frame, FrameBound, GroupBy, Plan,
+    Projection, SortKey, Values, WindowFunction, Windowing,
+};
+
+pub type Columns = BTreeSet<ColumnId>;
+
+/// What a query without FROM reads.
+pub fn one_row() -> Plan {
+    Plan::Values(Values { columns: Vec::new(), rows: vec![Vec::new()] })
+}
+
+pub fn ids(plan: &Plan) -> Columns {
+    plan.columns().iter().map(|column| column.id).collect()
+}
+
+pub fn mentions(expr: &Expr, columns: &Columns) -> bool {
+    expr.any(&mut |part| part.as_column().is_some_and(|id| columns.contains(&id)))
+}
+
+/// Adds columns to those of `plan`.
+pub fn extend(plan: Plan, more: Vec<Projection>) -> Plan {
+    if more.is_empty() {
+        return plan;
+    }
+    let projections = plan.columns().iter().map(Projection::keep).chain(more).collect();
+    plan.select(projections)
+}
+
+pub fn group(input: Plan, keys: Vec<Projection>, aggregates: Vec<Aggregate>) -> Plan {
+    Plan::GroupBy(GroupBy { input: input.into(), keys, grouping_sets: None, aggregates })
+}
+
+pub fn distinct(plan: Plan, columns: &[Column]) -> Plan {
+    let mut seen = Columns::new();
+    group(plan, columns.iter().filter(|it| seen.insert(it.id)).map(Projection::keep).collect(), Vec::new())
+}
+
+/// `count(*)`, or `count` of one value.
+pub fn count(value: Option<Expr>, ids: &mut ColumnIds) -> Aggregate {
+    let call = AggregateCall { name: "count".into(), args: value.into_iter().collect(), distinct: false, filter: None };
+    Aggregate { column: ids.column("count", HiveType::BigInt), call }
+}
+
+/// Adds `row_number()`.
+pub fn number_rows(plan: Plan, partition_by: Vec<Expr>, order_by: Vec<SortKey>, ids: &mut ColumnIds) -> (Plan, Column) {
+    let column = ids.column("row_number", HiveType::Int);
+    let function = WindowFunction {
+        column: column.clone(),
+        name: "row_number".into(),
+        args: Vec::new(),
+        distinct: false,
+        ignore_nulls: false,
+        frame: Frame { range: false, start: FrameBound::UnboundedPreceding, end: FrameBound::UnboundedFollowing },
+    };
+    let windowing = Windowing { partition_by, order_by, functions: vec![function] };
+    (Plan::Window { input: plan.into(), windowing }, column)
+}
+
+pub fn not(operand: Expr) -> Expr {
+    Expr::predicate("not", vec![operand])
+}
+
+pub fn is_null(operand: Expr) -> Expr {
+    Expr::predicate("isnull", vec![operand])
+}
+
+pub fn is_not_null(operand: Expr) -> Expr {
+    Expr::predicate("isnotnull", vec![operand])
+}
+
+/// `a <=> b` for each pair of columns.
+pub fn all_same(left: &[Column], right: &[Column]) -> Vec<Expr> {
+    left.iter().zip(right).map(|(a, b)| Expr::predicate("<=>", vec![a.expr(), b.expr()])).collect()
+}
+
+/// Of two values of one type.
+pub fn coalesce(first: Expr, second: Expr) -> Expr {
+    if second.as_literal() == Some(&Value::Null) {
+        return first;
+    }
+    Expr { ty: first.ty.clone(), kind: ExprKind::Call { name: "coalesce".into(), args: vec![first, second] } }
+}
+
+/// CASE, of results of one type.
+pub fn case(branches: Vec<(Expr, Expr)>, otherwise: Expr) -> Expr {
+    Expr { ty: otherwise.ty.clone(), kind: ExprKind::Case { branches, otherwise: otherwise.into() } }
+}
+
+/// Visits every operator, inputs first.
+pub fn walk(plan: &mut Plan, visit: &mut impl FnMut(&mut Plan)) {
+    plan.inputs_mut().into_iter().for_each(|input| walk(input, visit));
+    visit(plan);
+}
+
+/// The columns that the plan reads but does not make: those of enclosing queries.
+pub fn free_columns(plan: &mut Plan) -> Columns {
+    let (mut read, mut made) = (Columns::new(), Columns::new());
+    walk(plan, &mut |node| {
+        read.extend(node.exprs_mut().into_iter().flat_map(|expr| expr.columns()));
+        made.extend(declared(node).into_iter().map(|column| column.id));
+    });
+    &read - &made
+}
+
+/// The columns that this operator itself lists.
+fn declared(plan: &mut Plan) -> Vec<&mut Column> {
+    match plan {
+        Plan::Scan(scan) => scan.columns.iter_mut().map(|it| &mut it.column).collect(),
+        Plan::Values(Values { columns, .. }) | Plan::Union { columns, .. } | Plan::Expand { columns, .. } => {
+            columns.iter_mut().collect()
+        }
+        Plan::Shared { columns, .. } => columns.iter_mut().map(|(column, _)| column).collect(),
+        Plan::Select { projections, .. } => projections.iter_mut().map(|it| &mut it.column).collect(),
+        Plan::GroupBy(group) => (group.keys.iter_mut().map(|key| &mut key.column))
+            .chain(group.grouping_sets.iter_mut().map(|sets| &mut sets.id))
+            .chain(group.aggregates.iter_mut().map(|aggregate| &mut aggregate.column))
+            .collect(),
+        Plan::Window { windowing, .. } => windowing.functions.iter_mut().map(|it| &mut it.column).collect(),
+        Plan::LateralView { generator, .. } => generator.columns.iter_mut().collect(),
+        Plan::Script { script, .. } => script.columns.iter_mut().collect(),
+        Plan::Filter { .. } | Plan::Join(_) | Plan::Sort { .. } | Plan::Distribute { .. } | Plan::Limit { .. } => {
+            Vec::new()
+        }
+    }
+}
+
+/// The new id of each column of a copied plan.
+#[derive(Default)]
+pub struct Renumbering {
+    ids: HashMap<ColumnId, ColumnId>,
+    pub operators: usize,
+}
+
+impl Renumbering {
+    /// Gives new ids to all the columns that `plan` makes.
+    pub fn of(plan: &mut Plan, ids: &mut ColumnIds) -> Self {
+        let mut this = Self::default();
+        walk(plan, &mut |node| {
+            this.operators += 1;
+            node.exprs_mut().into_iter().for_each(|expr| this.apply(expr));
+            if let Plan::Union { inputs, .. } = node {
+                inputs.iter_mut().flat_map(|(_, columns)| columns).for_each(|id| *id = this.id(*id));
+            }
+            for column in declared(node) {
+                column.id = *this.ids.entry(column.id).or_insert_with(|| ids.column("", HiveType::Void).id);
+            }
+        });
+        this
+    }
+
+    pub fn id(&self, id: ColumnId) -> ColumnId {
+        self.ids.get(&id).copied().unwrap_or(id)
+    }
+
+    pub fn column(&self, column: &Column) -> Column {
+        Column { id: self.id(column.id), ..column.clone() }
+    }
+
+    pub fn apply(&self, expr: &mut Expr) {
+        expr.rewrite(&mut |part| {
+            if let ExprKind::Column(id) = &mut part.kind {
+                *id = self.id(*id);
+            }
+        });
+    }
+}
