@@ -9,7 +9,7 @@ use itertools::{Itertools, chain};
 use crate::aggregates::{self, AggregateFunction};
 use crate::registry::{Description, Scalar, TableFunction};
 use crate::windows::{self, WindowFunction};
-use crate::{conditional, constructors, hashing, library, math, operators};
+use crate::{casts, conditional, constructors, hashing, library, math, operators};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -67,7 +67,8 @@ fn documented() -> impl Iterator<Item = (&'static str, Function)> {
 
 pub(crate) fn find(name: &str) -> Option<Function> {
     static BY_NAME: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| {
-        let internal = chain![operators::INTERNAL, conditional::INTERNAL, hashing::INTERNAL].map(Function::Scalar);
+        let internal = chain![casts::store::INTERNAL, operators::INTERNAL, conditional::INTERNAL, hashing::INTERNAL]
+            .map(Function::Scalar);
         let functions = documented().map(|(_, function)| function).chain(internal);
         functions.flat_map(|it| it.description().names.iter().map(move |name| (*name, it))).collect()
     });

@@ -2,6 +2,7 @@
 
 pub(crate) mod decimal;
 mod numbers;
+pub(crate) mod store;
 mod text;
 
 use std::sync::Arc;
