@@ -12,7 +12,7 @@ use crate::files::{OpenFile, data_file};
 use crate::options::Options;
 use crate::reader::FileReader;
 use crate::writer::FileWriter;
-use crate::{rows, text};
+use crate::{parquet, rows, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Container {
@@ -150,6 +150,7 @@ pub(crate) fn reader(options: &Options) -> Result<Arc<dyn FileReader>> {
     serde.check_fits(container, options.storage)?;
     Ok(match container {
         Container::Text => Arc::new(text::TextReader::new(rows::decoder(serde, options)?, options)?),
+        Container::Parquet => Arc::new(parquet::ParquetReader::new(options)),
         _ => return Err(Error::unsupported(format!("reading {} files", container.name()))),
     })
 }
@@ -159,6 +160,7 @@ pub(crate) fn writer(options: &Options) -> Result<Arc<dyn FileWriter>> {
     serde.check_fits(container, options.storage)?;
     Ok(match container {
         Container::Text => Arc::new(text::TextWriter::new(rows::encoder(serde, options)?, options)?),
+        Container::Parquet => Arc::new(parquet::ParquetWriter::new(options)?),
         _ => return Err(Error::unsupported(format!("writing {} files", container.name()))),
     })
 }

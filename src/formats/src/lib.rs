@@ -18,12 +18,15 @@
 
 mod arrays;
 mod bad_values;
+mod binary;
 pub mod cache;
+mod calendar;
 mod compression;
 mod files;
 mod format;
 mod layout;
 mod options;
+mod parquet;
 mod reader;
 mod rows;
 mod summary;

@@ -18,7 +18,8 @@ pub type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
 
 /// What each format provides. It never sees an empty file.
 pub(crate) trait FileReader: Send + Sync {
-    fn layout(&self, file: &DataFile) -> Result<Layout>;
+    /// `fields` are the table's columns.
+    fn layout(&self, file: &DataFile, fields: &[Field]) -> Result<Layout>;
     fn open(self: Arc<Self>, request: Request) -> Result<Box<dyn BlockReader>>;
 }
 
@@ -107,7 +108,7 @@ impl Reader {
     }
 
     fn layout(&self, file: &DataFile) -> Result<Arc<Layout>> {
-        layout::cached((file.identity, self.key), || self.format.layout(file))
+        layout::cached((file.identity, self.key), || self.format.layout(file, &self.schema.columns))
     }
 
     /// Reads the given positions of the table's `storage.columns`. With `row_offsets`, BLOCK__OFFSET__INSIDE__FILE

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use arrow::array::*;
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
-use arrow::compute::{filter, kernels::cast};
+use arrow::compute::{filter, kernels::cast, take};
 use arrow::datatypes::*;
 use common::{Environment, Field, HiveType, Result};
 use hashbrown::HashSet;
@@ -154,17 +154,20 @@ impl<'a> Views<'a> {
 
     /// As STRING, VARCHAR or CHAR.
     pub fn text(self, ty: &HiveType, env: &Environment) -> Result<ArrayRef> {
+        limit_text(Arc::new(self.strings()), ty, env)
+    }
+
+    pub fn strings(self) -> StringViewArray {
         let encoding = self.data.encoding();
         let is_ascii = encoding == Encoding::Ascii && self.rewritten.is_ascii();
         let is_cut_from_text = encoding == Encoding::Utf8 && self.rewritten.is_empty();
         let values = self.binary();
-        let strings = if is_ascii || is_cut_from_text && values.iter().flatten().all(has_whole_characters) {
+        if is_ascii || is_cut_from_text && values.iter().flatten().all(has_whole_characters) {
             // SAFETY: any stretch of ASCII is UTF-8, and so is a stretch of UTF-8 that cuts no character.
             unsafe { values.to_string_view_unchecked() }
         } else {
             lossy_text(values)
-        };
-        limit_text(Arc::new(strings), ty, env)
+        }
     }
 }
 
@@ -393,4 +396,29 @@ pub(crate) fn union_array(
         columns.push(decode(member, spans.collect())?);
     }
     struct_array(&HiveType::union_as_struct(members), columns, nulls, tagged.len())
+}
+
+/// Looks up `keys`, of which there is one for each row that is not NULL.
+pub(crate) fn gather(dictionary: &ArrayRef, keys: Vec<u32>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    let keys = match &nulls {
+        Some(nulls) => {
+            let mut by_row = vec![0; nulls.len()];
+            nulls.valid_indices().zip(keys).for_each(|(row, key)| by_row[row] = key);
+            by_row
+        }
+        None => keys,
+    };
+    if dictionary.is_empty() {
+        return Ok(new_null_array(dictionary.data_type(), keys.len()));
+    }
+    let values = take(dictionary, &UInt32Array::new(keys.into(), None), None)?;
+    match nulls {
+        Some(nulls) => Ok(arrow::compute::nullif(&values, &BooleanArray::new(!nulls.inner(), None))?),
+        None => Ok(values),
+    }
+}
+
+/// Puts values, of which there is one for each row that is not NULL, in their rows.
+pub(crate) fn spread(values: ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    if nulls.is_none() { Ok(values) } else { gather(&values, (0..values.len() as u32).collect(), nulls) }
 }

@@ -2,7 +2,6 @@
 
 use arrow::array::*;
 use arrow::compute::cast;
-use arrow::datatypes::*;
 use common::{Environment, Error, Field, HiveType, Result};
 
 use super::build::{list_array, map_array, struct_array};
@@ -15,12 +14,12 @@ pub(crate) enum Matching {
 }
 
 impl Matching {
-    pub fn find(self, stored: &[Field], position: usize, name: &str) -> Option<usize> {
-        match self {
-            Self::Position => (position < stored.len()).then_some(position),
-            Self::Name => (stored.iter().position(|field| field.name == name))
-                .or_else(|| stored.iter().position(|field| field.name.to_lowercase() == name.to_lowercase())),
+    pub fn find(self, stored: &[&str], position: usize, name: &str) -> Option<usize> {
+        if self == Self::Position || stored.get(position) == Some(&name) {
+            return (position < stored.len()).then_some(position);
         }
+        let same = |other: &&str| other.eq_ignore_ascii_case(name) || !name.is_ascii() && other.to_lowercase() == name;
+        stored.iter().position(|other| *other == name).or_else(|| stored.iter().position(same))
     }
 }
 
@@ -35,7 +34,8 @@ pub(crate) fn conform(
     use HiveType::*;
     let nulls = || array.nulls().cloned();
     let members = |from: &[Field], to: &[Field], matching: Matching| {
-        let member = |(position, field): (usize, &Field)| match matching.find(from, position, &field.name) {
+        let names: Vec<_> = from.iter().map(|field| &field.name[..]).collect();
+        let member = |(position, field): (usize, &Field)| match matching.find(&names, position, &field.name) {
             Some(found) => conform(array.as_struct().column(found), &from[found].ty, &field.ty, matching, env),
             None => Ok(new_null_array(&field.ty.arrow(), array.len())),
         };
@@ -54,9 +54,26 @@ pub(crate) fn conform(
             let values = conform(map.values(), from_value, value, matching, env)?;
             map_array((key, value), map.offsets().clone(), [keys, values], nulls())
         }
+        // Older Parquet writers stored a map as a list of pairs.
+        (Array(pair), Map(key, value))
+            if let Struct(fields) = &**pair
+                && let [from_key, from_value, ..] = &fields[..] =>
+        {
+            let (list, pairs) = (array.as_list::<i32>(), array.as_list::<i32>().values().as_struct());
+            let keys = conform(pairs.column(0), &from_key.ty, key, matching, env)?;
+            let values = conform(pairs.column(1), &from_value.ty, value, matching, env)?;
+            map_array((key, value), list.offsets().clone(), [keys, values], nulls())
+        }
         (Struct(from), Struct(to)) => members(from, to, matching),
         (Union(from), Union(to)) => {
             members(&HiveType::union_as_struct(from), &HiveType::union_as_struct(to), Matching::Position)
+        }
+        // In Parquet, a list of one-field structs can look like a list of that field.
+        (_, Struct(fields))
+            if let [only] = &fields[..]
+                && matching == Matching::Name =>
+        {
+            struct_array(fields, vec![conform(array, from, &only.ty, matching, env)?], nulls(), array.len())
         }
         _ if from.is_primitive() && to.is_primitive() => conform_primitive(array, from, to, env),
         _ => Err(mismatch(from, to)),
@@ -91,9 +108,4 @@ pub(crate) fn keeps_values(from: &HiveType, to: &HiveType) -> bool {
         _ if from.is_integer() && to.is_integer() => from.arrow().primitive_width() <= to.arrow().primitive_width(),
         _ => from == to,
     }
-}
-
-/// Narrow integers widened to the 128 bits of a timestamp or wide decimal.
-pub(crate) fn widen(values: &Int64Array, ty: &HiveType, convert: impl Fn(i64) -> i128) -> ArrayRef {
-    std::sync::Arc::new(values.unary::<_, Decimal128Type>(convert).with_data_type(ty.arrow()))
 }

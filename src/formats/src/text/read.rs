@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use common::catalog::DataFile;
-use common::{BATCH_ROWS, Batch, Error, Result};
+use common::{BATCH_ROWS, Batch, Error, Field, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr2, memchr2_iter};
 
@@ -123,7 +123,7 @@ fn line_start(file: &OpenFile, offset: u64) -> Result<u64> {
 }
 
 impl FileReader for TextReader {
-    fn layout(&self, listed: &DataFile) -> Result<Layout> {
+    fn layout(&self, listed: &DataFile, _: &[Field]) -> Result<Layout> {
         let length = listed.identity.bytes;
         let mut blocks = blocks_between(&[0, length]);
         if Codec::of_file(&listed.path)?.is_none() && length >= 2 * BLOCK_BYTES {
