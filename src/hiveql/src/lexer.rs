@@ -6,7 +6,7 @@ use common::{Error, Position, Result};
 use sqlparser::dialect::Dialect;
 use sqlparser::tokenizer::{self as raw, Location, Tokenizer, Whitespace};
 
-use crate::{MAX_BYTES, MAX_DEPTH};
+use crate::MAX_DEPTH;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -62,10 +62,6 @@ impl Dialect for Hive {
 
 /// The tokens of `source`, of which the last is [`Kind::End`].
 pub fn tokenize(source: &str) -> Result<Vec<Token>> {
-    if source.len() > MAX_BYTES {
-        let message = format!("the statement has {} bytes, and the limit is {MAX_BYTES}", source.len());
-        return Err(Error::parse(Position { line: 1, column: 0 }, message));
-    }
     let found = Tokenizer::new(&Hive, source).with_unescape(false).tokenize_with_location();
     let found = found.map_err(|error| Error::parse(position(error.location), error.message))?;
     let mut lexer = Lexer { source, tokens: Vec::new() };

@@ -22,8 +22,6 @@ pub use script::{Piece, split_statements};
 
 /// How deep expressions, subqueries and types may nest.
 pub const MAX_DEPTH: usize = 500;
-/// The longest statement.
-pub const MAX_BYTES: usize = 16 << 20;
 
 /// Parses one statement, which may end in a semicolon.
 pub fn parse(text: &str) -> Result<ast::Statement> {

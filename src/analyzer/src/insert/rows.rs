@@ -76,13 +76,29 @@ impl Analyzer<'_> {
         Ok(Output { plan: rows.plan.select(projections).filter(checks), columns, target: Target::Table(target) })
     }
 
-    pub fn convert(&mut self, value: Expr, Slot { field, .. }: &Slot) -> Result<Expr> {
+    /// A value that is cut, or lost to overflow, gets a warning.
+    fn convert(&mut self, value: Expr, Slot { field, .. }: &Slot) -> Result<Expr> {
         let from = value.ty.clone();
-        functions::cast(value, &field.ty)
-            .map_err(|_| mismatch(format_args!("'{}': Cannot convert column from {from} to {}.", field.name, field.ty)))
+        let converted = functions::cast(value.clone(), &field.ty).map_err(|_| {
+            mismatch(format_args!("'{}': Cannot convert column from {from} to {}.", field.name, field.ty))
+        })?;
+        let is_bounded = matches!(field.ty, HiveType::Varchar(_) | HiveType::Char(_) | HiveType::Decimal(..));
+        if !is_bounded || functions::coerce::union(&from, &field.ty).is_some_and(|wider| wider == field.ty) {
+            return Ok(converted);
+        }
+        self.call("store_cast", vec![value, Expr::null(field.ty.clone()), Expr::string(&field.name)])
     }
 
-    pub fn default_value(&mut self, slot: &Slot) -> Result<Expr> {
+    /// One of VALUES. Text is cut later, as a whole column, so that many long values get one warning.
+    pub fn inserted_value(&mut self, value: &ast::Expr, slot: &Slot) -> Result<Expr> {
+        let bound = if value.kind == ast::ExprKind::Default { self.default_value(slot)? } else { self.expr(value)? };
+        if slot.field.ty.is_text() && bound.ty.is_primitive() {
+            return functions::cast(bound, &HiveType::String);
+        }
+        self.convert(bound, slot).map_err(|error| error.at(value.position))
+    }
+
+    fn default_value(&mut self, slot: &Slot) -> Result<Expr> {
         let value = match &slot.default {
             Some(text) => self.closed_expr(Frame::default(), &hiveql::parse_expression(text)?)?,
             None => Expr::null(HiveType::Void),

@@ -1,7 +1,7 @@
 //! VALUES.
 
 use common::{Error, HiveType, Result};
-use hiveql::ast::{self, ExprKind};
+use hiveql::ast;
 use itertools::Itertools;
 use plan::{Column, Expr, Plan, Projection, Values};
 
@@ -43,10 +43,7 @@ impl Analyzer<'_> {
     fn row(&mut self, row: &[ast::Expr], slots: Option<&[Slot]>) -> Result<Row> {
         let (values, frame) = self.in_frame(Frame::default(), |this| {
             let value = |(index, value): (usize, &ast::Expr)| match slots.map(|slots| &slots[index]) {
-                Some(slot) if value.kind == ExprKind::Default => this.default_value(slot),
-                Some(slot) => {
-                    this.expr(value).and_then(|it| this.convert(it, slot)).map_err(|it| it.at(value.position))
-                }
+                Some(slot) => this.inserted_value(value, slot),
                 None => this.expr(value),
             };
             row.iter().enumerate().map(value).collect()
