@@ -55,8 +55,8 @@ super::settings! {
     ENFORCE_SORT_MERGE_JOIN: bool = "hive.enforce.sortmergebucketmapjoin", "false";
     /// Run consecutive common joins on the same key in one job.
     MERGE_JOINS: bool = "hive.merge.nway.joins", "true";
-    /// Aggregate by a common join's key in the join's own job. Unless it is set, only when no key can be very hot.
-    CORRELATION: bool = "hive.optimize.correlation", "true";
+    /// Aggregate by a common join's key in the join's own job, at the price that hot keys are not spread.
+    CORRELATION: bool = "hive.optimize.correlation", "false";
     /// Drop a shuffle when the one before it already brings the right rows together.
     DEDUPLICATE_SHUFFLES: bool = "hive.optimize.reducededuplication", "true";
     /// Filter scans, and prune their partitions, by the keys of a map join's hash table.
