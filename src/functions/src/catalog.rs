@@ -58,7 +58,7 @@ fn documented() -> impl Iterator<Item = (&'static str, Function)> {
         scalars("Mathematics", math::FUNCTIONS),
         scalars("Complex values", constructors::FUNCTIONS),
         scalars("Hive's hash codes", hashing::FUNCTIONS),
-        library::SCALARS.iter().flat_map(move |family| scalars("Other scalar functions", family)),
+        library::SCALARS.iter().flat_map(move |&(title, family)| scalars(title, family)),
         aggregates::FUNCTIONS.iter().map(|it| ("Aggregates", Function::Aggregate(it))),
         windows::FUNCTIONS.iter().map(|it| ("Window functions", Function::Window(it))),
         library::GENERATORS.iter().map(|it| ("Table functions", Function::Generator(it))),
@@ -78,8 +78,12 @@ pub(crate) fn find(name: &str) -> Option<Function> {
 /// The error for a name that is no function, or not one of the `wanted` sort.
 pub(crate) fn invalid_function(name: &str, wanted: &str) -> Error {
     let lower = name.to_ascii_lowercase();
-    if let Some(refusal) = library::refusal(&lower) {
-        return refusal;
+    if matches!(lower.as_str(), "reflect" | "reflect2" | "java_method") {
+        return Error::unsupported(format_args!("{lower}, which calls Java"));
+    } else if lower.starts_with("ds_") {
+        return Error::unsupported(format_args!("the DataSketches function {lower}"));
+    } else if lower.starts_with("st_") {
+        return Error::unsupported(format_args!("the geometry function {lower}"));
     }
     let nearest = names().into_iter().map(|known| (strsim::damerau_levenshtein(known, &lower), known)).min();
     let hint = match nearest {
