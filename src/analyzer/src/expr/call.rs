@@ -30,10 +30,26 @@ impl Analyzer<'_> {
             )),
             (Some(Kind::Scalar), _) => {
                 require_plain(call)?;
-                self.call_on(name, &call.args)
+                let mut args = self.exprs(&call.args)?;
+                if let ("json_read", [_, ty]) = (name, &mut args[..]) {
+                    *ty = self.null_of_named_type(ty)?;
+                }
+                self.call(name, args)
             }
             (None, _) => self.call(name, Vec::new()),
         }
+    }
+
+    /// Functions cannot parse HiveQL, so one that takes the name of a type gets a NULL of that type.
+    fn null_of_named_type(&self, name: &Expr) -> Result<Expr> {
+        let folded = functions::fold(name.clone(), self.env);
+        let text = folded.as_literal().and_then(|value| value.as_text()).ok_or_else(|| {
+            Error::semantic(Code::ARGUMENT_TYPE, "Argument type mismatch: the name of a type must be a constant string")
+        })?;
+        let invalid = |error: Error| {
+            Error::semantic(Code::WRONG_ARGUMENTS, format!("Wrong arguments '{text}': {}", error.message))
+        };
+        hiveql::parse_type(text).map(Expr::null).map_err(invalid)
     }
 
     /// The body sees its parameters and nothing else.
