@@ -6,9 +6,6 @@ use plan::{ColumnId, Expr, ExprKind, Projection};
 
 use super::ColumnSet;
 
-/// Functions that exist to fail the query. They must see exactly the rows that the query shows them.
-const ASSERTIONS: [&str; 4] = ["assert_true", "assert_true_oom", "sq_count_check", "enforce_constraint"];
-
 /// Functions that are NULL whenever any argument is.
 const STRICT: [&str; 27] = [
     "=",
@@ -40,10 +37,9 @@ const STRICT: [&str; 27] = [
     "datediff",
 ];
 
-/// Whether it matters where and how often the expression is computed.
+/// Whether it matters where and how often the expression is computed: it is random, or it asserts something.
 pub fn is_volatile(expr: &Expr) -> bool {
     !functions::is_deterministic(expr)
-        || expr.any(&mut |part| part.as_call().is_some_and(|(name, _)| ASSERTIONS.contains(&name)))
 }
 
 pub fn is_trivial(expr: &Expr) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! A map join hashes the smaller side once for all tasks, whatever the kind of join, so a chain of joins is one
 //! pipeline. If that side is too large, bucketed tables are joined bucket by bucket, and anything else is shuffled
-//! into a common join. The engine revises both choices when it sees the real sizes.
+//! into a common join. A hashed side that turns out too large makes the engine fall back on partitioning both sides.
 
 use common::Result;
 use common::settings::optimizer as settings;
@@ -149,8 +149,10 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn why_no_map_join(&self, joining: &Joining, hashed: Side) -> Option<String> {
+        // The size of anything but a table's own rows is a guess, and the engine has a backup if it is too low.
+        let share = if joining.input(hashed).flow.is_plain_scan() { 4 } else { 1 };
         let limit = self.context.env.settings.explicit(&settings::MAP_JOIN_BYTES);
-        let (limit, bytes) = (limit.map_or(self.context.memory_limit / 4, |it| it.0), joining.hashed_bytes(hashed));
+        let (limit, bytes) = (limit.map_or(self.context.memory_limit / share, |it| it.0), joining.hashed_bytes(hashed));
         if !self.context.enabled(MAP_JOIN) {
             Some("the setting is off".to_owned())
         } else if bytes > limit as f64 && !joining.null_safe.is_empty() {
