@@ -46,6 +46,8 @@ pub struct Database {
     pub name: String,
     pub comment: Option<String>,
     pub location: String,
+    /// Where its managed tables go, if not to `location`.
+    pub managed_location: Option<String>,
     pub owner: String,
     pub properties: Properties,
 }

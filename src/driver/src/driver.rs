@@ -9,9 +9,11 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use common::catalog::{Database, Table, location_of};
+use common::settings::is_secret;
 use common::settings::session::{IDLE_OPERATION, IDLE_SESSION, MAX_SESSIONS, MAX_USER_SESSIONS};
-use common::{Error, PathGuard, Result, Settings};
+use common::{Code, Error, PathGuard, Result, Settings};
 use itertools::Itertools;
+use mapreduce::{Engine, EngineConfig};
 use metastore::{Change, Metastore};
 use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
@@ -19,8 +21,11 @@ use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 
 use crate::admission::Admission;
-use crate::secrets::is_secret;
-use crate::{Operation, Role, Session};
+use crate::commit::trash::Trash;
+use crate::commit::{self, Areas, remove_tree};
+use crate::locks::Locks;
+use crate::query::warehouse::Caches;
+use crate::{Operation, Role, Session, TrashEntry, Usage, statement};
 
 /// Syntax trees and plans are walked by recursion. Only the pages that are used take memory.
 const STATEMENT_STACK_BYTES: usize = 64 << 20;
@@ -52,7 +57,14 @@ pub enum OpenError {
 
 pub struct Driver {
     pub(crate) metastore: Metastore,
-    pub(crate) paths: Arc<PathGuard>,
+    pub(crate) paths: PathGuard,
+    pub(crate) engine: Engine,
+    pub(crate) memory_limit: u64,
+    pub(crate) threads: usize,
+    pub(crate) areas: Arc<Areas>,
+    pub(crate) trash: Trash,
+    pub(crate) locks: Locks,
+    pub(crate) caches: Caches,
     pub(crate) settings: Settings,
     /// The server's settings without its secrets.
     pub(crate) session_defaults: Arc<Settings>,
@@ -70,6 +82,8 @@ impl Driver {
     pub fn open(config: DriverConfig) -> Result<Arc<Self>, OpenError> {
         let (data_dir, data_lock) = lock_folder(&config.data_dir)?;
         let metastore = Metastore::open(&data_dir)?;
+        commit::recover(&metastore)?;
+        let areas = Arc::new(Areas::open(&data_dir)?);
         let warehouse = config.warehouse.clone().unwrap_or_else(|| data_dir.join("warehouse"));
         let warehouse =
             fs::create_dir_all(&warehouse).and_then(|()| warehouse.canonicalize()).map_err(at(&warehouse))?;
@@ -83,11 +97,21 @@ impl Driver {
             .enable_all()
             .build()
             .map_err(Error::from)?;
+        let leftovers = areas.leftovers();
+        runtime.spawn_blocking(move || leftovers.iter().for_each(|folder| remove_tree(folder)));
+        let (threads, memory_limit) = (config.threads, config.memory_limit);
         let mut session_defaults = config.settings.clone();
         config.settings.iter().filter(|(name, _)| is_secret(name)).for_each(|(name, _)| session_defaults.unset(name));
         let driver = Arc::new(Self {
             metastore,
-            paths: Arc::new(paths),
+            paths,
+            engine: Engine::new(EngineConfig { threads, memory_limit, scratch: data_dir.join("scratch") })?,
+            memory_limit,
+            threads,
+            trash: Trash::new(&areas),
+            areas,
+            locks: Locks::default(),
+            caches: Caches::default(),
             session_defaults: Arc::new(session_defaults),
             admission: Admission::new(&config.settings),
             settings: config.settings,
@@ -144,9 +168,36 @@ impl Driver {
         self.metastore.databases()
     }
 
+    pub(crate) fn database(&self, name: &str) -> Result<Arc<Database>> {
+        self.metastore.database(name).ok_or_else(|| {
+            let databases = self.databases();
+            let suggestion = analyzer::suggestion(name, databases.iter().map(|database| database.name.as_str()));
+            Error::semantic(Code::DATABASE_NOT_FOUND, format!("Database does not exist: {name}{suggestion}"))
+        })
+    }
+
     /// The lasting tables and views of a database, by name.
     pub fn tables(&self, database: &str) -> Vec<Arc<Table>> {
         self.metastore.tables(database)
+    }
+
+    /// The engine's memory and cache.
+    pub fn usage(&self) -> Usage {
+        self.engine.usage()
+    }
+
+    /// What can be restored, oldest first.
+    pub fn trash(&self) -> Result<Vec<TrashEntry>> {
+        Ok(self.trash.entries())
+    }
+
+    /// Undoes what one statement removed, and says what came back. It blocks, so call it outside async code.
+    pub fn restore_trash(self: &Arc<Self>, id: &str) -> Result<Vec<String>> {
+        let session = Arc::new(Session::new(self, "skep", "command line", Role::Admin));
+        let context = statement::new_context(&session, &format!("skep trash restore {id}"), &[])?;
+        let outcome = commit::restore(&context, id);
+        statement::conclude(&context, outcome.as_ref().err().cloned());
+        outcome
     }
 
     /// Fails while the driver takes no statements: during a drain, or after the metastore has failed.
@@ -191,6 +242,10 @@ impl Driver {
 
     pub(crate) fn forget(&self, session: &Session) {
         self.sessions.lock().remove(&session.id);
+        if session.folder.exists() {
+            let folder = session.folder.clone();
+            self.statements.spawn_blocking_on(move || remove_tree(&folder), self.runtime());
+        }
     }
 
     fn expire_idle(&self) {
@@ -217,7 +272,11 @@ async fn keep_house(driver: Weak<Driver>) {
     loop {
         tokio::time::sleep(HOUSEKEEPING_INTERVAL).await;
         let Some(driver) = driver.upgrade() else { return };
-        _ = tokio::task::spawn_blocking(move || driver.expire_idle()).await;
+        _ = tokio::task::spawn_blocking(move || {
+            driver.expire_idle();
+            driver.trash.expire(&driver.settings);
+        })
+        .await;
     }
 }
 

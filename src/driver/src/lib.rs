@@ -14,17 +14,26 @@
 
 mod admission;
 mod commands;
+mod commit;
 mod context;
+mod ddl;
 mod driver;
+mod folder;
+mod locks;
 mod log;
 mod operation;
+mod parallel;
+mod query;
 mod rows;
 mod secrets;
 mod session;
+mod show;
 mod statement;
 mod variables;
 
+pub use commit::trash::TrashEntry;
 pub use driver::{Driver, DriverConfig, OpenError};
 pub use log::{log_layer, one_line};
+pub use mapreduce::Usage;
 pub use operation::{Operation, State};
 pub use session::{Role, Session};

@@ -1,5 +1,6 @@
 //! One statement, as its client and the web page see it.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -8,6 +9,7 @@ use common::error::Kind;
 use common::{Batch, Error, Field, Result, Settings};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use mapreduce::Execution;
 use parking_lot::Mutex;
 use plan::{Metrics, StageGraph};
 use tokio::sync::watch;
@@ -17,6 +19,9 @@ use uuid::Uuid;
 use crate::Session;
 use crate::log::OperationLog;
 use crate::rows::Rows;
+
+/// A client that has not fetched for this long is not worth waiting for at a shutdown.
+const FETCH_PAUSE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub enum State {
@@ -65,6 +70,15 @@ struct Status {
     committing: bool,
 }
 
+enum Job {
+    Live {
+        execution: Arc<Execution>,
+        _pin: formats::Pin,
+    },
+    /// What the web page still shows of it.
+    Over(Arc<StageGraph>, Metrics),
+}
+
 pub struct Operation {
     /// Such as `skep_20240501210446_<uuid>`.
     pub query_id: String,
@@ -81,8 +95,8 @@ pub struct Operation {
     schema: OnceLock<Vec<Field>>,
     modified_rows: OnceLock<u64>,
     /// Rows that are ready and that the client has not had yet.
-    pending: Mutex<Option<Batch>>,
-    job: Mutex<Option<(Arc<StageGraph>, Metrics)>>,
+    pending: Mutex<VecDeque<Batch>>,
+    job: Mutex<Option<Job>>,
     touched: Mutex<Instant>,
     closed: AtomicBool,
 }
@@ -132,15 +146,36 @@ impl Operation {
         self.wait_until(State::has_ended).await
     }
 
-    /// The next rows: at least one and at most `max_rows`, or `None` at the end. It waits for them if need be.
+    /// The next rows: at least one and at most `max_rows`, or `None` at the end. It waits for them if need be,
+    /// and loses none if it is dropped meanwhile.
     pub async fn fetch(&self, max_rows: usize) -> Result<Option<Batch>> {
         self.touch();
-        self.wait().await.error().map_or(Ok(()), Err)?;
+        loop {
+            self.wait().await.error().map_or(Ok(()), Err)?;
+            if self.is_closed() {
+                return Err(Error::cancelled());
+            }
+            if let Some(batch) = self.take_pending(max_rows) {
+                return Ok(Some(batch));
+            }
+            let Some(execution) = self.execution() else { return self.state().error().map_or(Ok(None), Err) };
+            match self.stop.run_until_cancelled(execution.next_batch()).await {
+                Some(Ok(Some(batch))) => self.pending.lock().push_back(batch),
+                Some(Ok(None)) => self.detach(),
+                Some(Err(error)) => self.end_stream(State::Failed(error)),
+                None => self.end_stream(State::Cancelled),
+            }
+        }
+    }
+
+    fn take_pending(&self, max_rows: usize) -> Option<Batch> {
         let mut pending = self.pending.lock();
-        let Some(batch) = pending.take().filter(|batch| batch.rows > 0) else { return Ok(None) };
+        let batch = std::iter::from_fn(|| pending.pop_front()).find(|batch| batch.rows > 0)?;
         let rows = max_rows.clamp(1, batch.rows);
-        *pending = Some(batch.slice(rows, batch.rows - rows));
-        Ok(Some(batch.slice(0, rows)))
+        if rows < batch.rows {
+            pending.push_front(batch.slice(rows, batch.rows - rows));
+        }
+        Some(batch.slice(0, rows))
     }
 
     /// Up to `max_lines` of the log from `cursor`, which starts at 0 and is moved past them. It never waits.
@@ -150,24 +185,32 @@ impl Operation {
 
     /// The stages of a statement that runs a job, as adapted so far.
     pub fn graph(&self) -> Option<Arc<StageGraph>> {
-        self.job.lock().as_ref().map(|job| job.0.clone())
+        self.job.lock().as_ref().map(|job| match job {
+            Job::Live { execution, .. } => Arc::new(execution.graph()),
+            Job::Over(graph, _) => graph.clone(),
+        })
     }
 
     /// What its job has measured so far.
     pub fn metrics(&self) -> Option<Metrics> {
-        self.job.lock().as_ref().map(|job| job.1.clone())
+        self.job.lock().as_ref().map(|job| match job {
+            Job::Live { execution, .. } => execution.metrics(),
+            Job::Over(_, metrics) => metrics.clone(),
+        })
     }
 
     /// Stops the statement, or the streaming of its rows. One that has begun to commit finishes instead.
     pub fn cancel(&self) {
         self.interrupt(State::Cancelled);
+        self.end_stream(State::Cancelled);
     }
 
     /// Cancels the statement if need be, and frees its result.
     pub fn close(&self) {
-        self.cancel();
         self.closed.store(true, Ordering::Relaxed);
-        self.pending.lock().take();
+        self.interrupt(State::Cancelled);
+        self.end_stream(State::Finished);
+        self.pending.lock().clear();
     }
 
     /// By its client, with its session, or for being idle.
@@ -185,8 +228,9 @@ impl Operation {
         since_end.unwrap_or_default().min(self.touched.lock().elapsed())
     }
 
+    /// Whether it runs, or its client is fetching its rows.
     pub(crate) fn is_busy(&self) -> bool {
-        !self.status.borrow().state.has_ended()
+        !self.status.borrow().state.has_ended() || (self.execution().is_some() && self.idle() < FETCH_PAUSE)
     }
 
     pub(crate) async fn wait_until(&self, reached: fn(&State) -> bool) -> State {
@@ -218,9 +262,55 @@ impl Operation {
         });
     }
 
+    /// The point after which the statement can no longer be stopped.
+    pub(crate) fn begin_commit(&self) -> Result<()> {
+        let mut outcome = Ok(());
+        self.status.send_if_modified(|status| {
+            outcome = status.state.error().map_or(Ok(()), Err);
+            status.committing = true;
+            false
+        });
+        outcome
+    }
+
+    pub(crate) fn set_schema(&self, fields: Vec<Field>) {
+        _ = self.schema.set(fields);
+    }
+
     pub(crate) fn set_rows(&self, rows: Rows) {
-        _ = self.schema.set(rows.fields);
-        *self.pending.lock() = Some(rows.batch);
+        self.set_schema(rows.fields);
+        self.pending.lock().push_back(rows.batch);
+    }
+
+    pub(crate) fn set_modified_rows(&self, rows: u64) {
+        _ = self.modified_rows.set(rows);
+    }
+
+    pub(crate) fn attach(&self, execution: &Arc<Execution>, pin: formats::Pin) {
+        *self.job.lock() = Some(Job::Live { execution: execution.clone(), _pin: pin });
+    }
+
+    /// Lets go of the job, its memory and its files.
+    pub(crate) fn detach(&self) {
+        let mut job = self.job.lock();
+        if let Some(Job::Live { execution, .. }) = &*job {
+            *job = Some(Job::Over(Arc::new(execution.graph()), execution.metrics()));
+        }
+    }
+
+    fn execution(&self) -> Option<Arc<Execution>> {
+        if let Some(Job::Live { execution, .. }) = &*self.job.lock() { Some(execution.clone()) } else { None }
+    }
+
+    /// Stops a finished query whose rows have not all been fetched. The state changes first, so that no fetch can
+    /// take the missing rows for the end.
+    fn end_stream(&self, state: State) {
+        if matches!(self.state(), State::Finished) && self.execution().is_some() {
+            self.status.send_modify(|status| status.state = state);
+            self.stop.cancel();
+            self.detach();
+            self.pending.lock().clear();
+        }
     }
 }
 

@@ -2,23 +2,14 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use common::settings::is_secret;
+use regex::{Captures, Regex};
 
-pub const MASK: &str = "***";
+const MASK: &str = "***";
 /// A shorter value would match too much ordinary text to be searched for.
 const MIN_SEARCHED_BYTES: usize = 4;
-const SECRET_NAME: &str =
-    r"(?:passw(?:or)?d|secret|token|credential|(?:access|account|api|private|encryption)[._-]?key|[._-]pwd\b)";
 
-pub fn is_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    // Cheap words first, since compiling the pattern takes longer than most statements.
-    mentions_secret(&name) && {
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(SECRET_NAME).expect("a valid pattern"));
-        PATTERN.is_match(&name)
-    }
-}
-
+/// Compiling the patterns takes longer than most statements, so they are used only on text with one of these.
 fn mentions_secret(lower_case: &str) -> bool {
     let words = ["passw", "secret", "token", "credential", "access", "account", "api", "private", "crypt", "pwd"];
     words.iter().any(|word| lower_case.contains(word))
@@ -32,19 +23,20 @@ pub fn shown<'a>(name: &str, value: &'a str) -> &'a str {
 /// Masks what a statement assigns to a secret name, the key of an AES function, and any of the `known` secrets.
 pub fn masked(text: &str, known: &[String]) -> String {
     static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        let (name, quoted) = (format!(r"[\w.:-]*{SECRET_NAME}[\w.:-]*"), r#"(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"#);
         [
-            format!(r"(?is-u:(\bset\s+{name}\s*=))(?s:.*)"),
-            format!(r#"(?i-u:({name}['"`]?\s*=\s*)){quoted}"#),
-            format!(r"(?i-u:(aes_(?:en|de)crypt\s*\())(?:[^()]|\([^()]*\))*"),
+            r"(?i-u:(?<kept>\bset\s+(?<name>[\w.:-]+)\s*=))(?s:.*)",
+            r#"(?-u:(?<kept>(?<name>[\w.:-]+)['"`]?\s*=\s*))(?s:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"#,
+            r"(?i-u:(?<kept>aes_(?:en|de)crypt\s*\())(?:[^()]|\([^()]*\))*",
         ]
-        .map(|pattern| Regex::new(&pattern).expect("a valid pattern"))
+        .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
     });
+    let mask = |found: &Captures| match found.name("name").is_none_or(|name| is_secret(name.as_str())) {
+        true => format!("{}{MASK}", &found["kept"]),
+        false => found[0].to_owned(),
+    };
     let mut text = text.to_owned();
     if mentions_secret(&text.to_ascii_lowercase()) {
-        for pattern in PATTERNS.iter() {
-            text = pattern.replace_all(&text, "${1}***").into_owned();
-        }
+        text = PATTERNS.iter().fold(text, |text, pattern| pattern.replace_all(&text, mask).into_owned());
     }
     let searched = known.iter().filter(|secret| secret.len() >= MIN_SEARCHED_BYTES);
     searched.fold(text, |text, secret| text.replace(secret.as_str(), MASK))

@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use common::catalog::{Database, Table, TableName};
-use common::settings::session::MAX_OPERATIONS;
-use common::{Code, Error, Result, Settings};
+use common::settings::session::{MAX_OPERATIONS, TRANSFORM};
+use common::{Error, PathGuard, Result, Settings};
 use hiveql::ast;
 use jiff::Timestamp;
 use metastore::Metastore;
@@ -23,7 +23,7 @@ pub enum Role {
     /// May also see and kill other users' queries.
     Admin,
     Writer,
-    /// May change nothing outside its own session, and run no scripts.
+    /// May create no table, change nothing but its own settings and macros, and run no scripts.
     ReadOnly,
 }
 
@@ -37,6 +37,9 @@ pub struct Session {
     pub(crate) driver: Weak<Driver>,
     pub(crate) state: Mutex<SessionState>,
     pub(crate) temporary: Metastore,
+    /// Where its temporary tables keep their files. No other session can reach it.
+    pub(crate) folder: PathBuf,
+    pub(crate) paths: Arc<PathGuard>,
     operations: Mutex<Vec<Arc<Operation>>>,
     touched: Mutex<Instant>,
     closed: AtomicBool,
@@ -56,7 +59,12 @@ pub(crate) struct SessionState {
 
 impl Session {
     pub(crate) fn new(driver: &Arc<Driver>, user: &str, address: &str, role: Role) -> Self {
-        let defaults = driver.session_defaults.clone();
+        let (id, mut defaults, mut paths) = (Uuid::new_v4(), driver.session_defaults.clone(), driver.paths.clone());
+        if role == Role::ReadOnly {
+            Arc::make_mut(&mut defaults).unset(TRANSFORM.definition.name);
+        }
+        let folder = driver.areas.home.join("temporary").join(id.to_string());
+        paths.allowed.push(folder.clone());
         let named = Arc::new(BTreeMap::from([("system:user.name".to_owned(), user.to_owned())]));
         let state = SessionState {
             database: "default".into(),
@@ -66,7 +74,7 @@ impl Session {
             macros: HashMap::new(),
         };
         Self {
-            id: Uuid::new_v4(),
+            id,
             user: user.to_owned(),
             address: address.to_owned(),
             role,
@@ -74,6 +82,8 @@ impl Session {
             driver: Arc::downgrade(driver),
             state: Mutex::new(state),
             temporary: Metastore::in_memory(),
+            folder,
+            paths: Arc::new(paths),
             operations: Mutex::default(),
             touched: Mutex::new(Instant::now()),
             closed: AtomicBool::new(false),
@@ -97,10 +107,7 @@ impl Session {
     }
 
     pub fn use_database(&self, name: &str) -> Result<()> {
-        let name = name.to_lowercase();
-        if self.driver()?.metastore.database(&name).is_none() {
-            return Err(Error::semantic(Code::DATABASE_NOT_FOUND, format!("Database does not exist: {name}")));
-        }
+        let name = self.driver()?.database(&name.to_lowercase())?.name.clone();
         self.state.lock().database = name;
         Ok(())
     }

@@ -2,16 +2,21 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use common::settings::functions::TIME_ZONE;
 use common::settings::session::QUERY_TIMEOUT;
-use common::{Environment, Error, Result};
+use common::{Environment, Error, Field, HiveType, Result};
+use hiveql::ast::Statement;
+use tokio::sync::oneshot;
 
 use crate::commands::{self, Command};
+use crate::commit::{Staging, remove_tree};
 use crate::context::Context;
+use crate::query::write::Write;
+use crate::query::{self, Planner, explain};
 use crate::secrets::masked;
-use crate::{Operation, Session, State, one_line};
+use crate::{Operation, Role, Session, State, ddl, one_line, show};
 
 /// How much of a statement's text its operation keeps.
 const KEPT_SQL_BYTES: usize = 64 << 10;
@@ -32,7 +37,7 @@ pub async fn start(
     if let Some(limit) = limits.into_iter().filter(|limit| !limit.is_zero()).min() {
         driver.runtime().spawn(enforce_timeout(operation.clone(), limit));
     }
-    let (sql, (compiled, compile_outcome)) = (sql.to_owned(), tokio::sync::oneshot::channel());
+    let (sql, (compiled, compile_outcome)) = (sql.to_owned(), oneshot::channel());
     driver.statements.spawn_blocking_on(move || run(&context, &sql, compiled), driver.runtime());
     if compile_outcome.await.is_ok() {
         return Ok(operation);
@@ -42,7 +47,7 @@ pub async fn start(
     Err(error.unwrap_or_else(Error::cancelled))
 }
 
-fn new_context(session: &Arc<Session>, sql: &str, overlay: &[(String, String)]) -> Result<Context> {
+pub fn new_context(session: &Arc<Session>, sql: &str, overlay: &[(String, String)]) -> Result<Context> {
     let driver = session.driver()?;
     driver.check_serving()?;
     let mut state = session.state.lock().clone();
@@ -55,9 +60,10 @@ fn new_context(session: &Arc<Session>, sql: &str, overlay: &[(String, String)]) 
     shown.truncate(shown.floor_char_boundary(KEPT_SQL_BYTES));
     shown.shrink_to_fit();
     let operation = Arc::new(Operation::new(session, shown, zone.clone(), &settings));
-    let (user, database, paths) = (session.user.clone(), state.database.clone(), driver.paths.clone());
+    let (user, database, paths) = (session.user.clone(), state.database.clone(), session.paths.clone());
     let env = Environment { settings, zone, started: operation.started, user, database, paths };
-    Ok(Context { driver, session: session.clone(), operation, state, env })
+    let staging = Staging::new(&driver.areas, &env.paths);
+    Ok(Context { driver, session: session.clone(), operation, state, env, staging })
 }
 
 async fn enforce_timeout(operation: Arc<Operation>, limit: Duration) {
@@ -67,34 +73,135 @@ async fn enforce_timeout(operation: Arc<Operation>, limit: Duration) {
 }
 
 /// Sends on `compiled` once the statement is known to be valid, and drops it otherwise.
-fn run(context: &Context, sql: &str, compiled: tokio::sync::oneshot::Sender<()>) {
+fn run(context: &Context, sql: &str, compiled: oneshot::Sender<()>) {
     let operation = &context.operation;
-    let state = operation.log.span(&operation.query_id).in_scope(|| {
-        let outcome = catch_unwind(AssertUnwindSafe(|| compile_and_execute(context, sql, compiled)));
-        let Err(mut error) = outcome.unwrap_or_else(|panic| Err(panic_error(&*panic))) else { return State::Finished };
-        error = operation.state().error().unwrap_or(error);
+    let _span = operation.log.span(&operation.query_id).entered();
+    let outcome = catch_unwind(AssertUnwindSafe(|| compile_and_execute(context, sql, compiled)));
+    conclude(context, outcome.unwrap_or_else(|panic| Err(panic_error(&*panic))).err());
+}
+
+/// Cleans up and writes the audit record, and only then lets the client learn the outcome.
+pub fn conclude(context: &Context, error: Option<Error>) {
+    let operation = &context.operation;
+    context.staging.clear();
+    if context.session.is_closed() {
+        remove_tree(&context.session.folder);
+    }
+    let state = error.map_or(State::Finished, |error| {
+        let mut error = operation.state().error().unwrap_or(error);
         error.message = masked(&error.message, &context.state.variables.secret_values());
         tracing::error!("FAILED: {}", one_line(&error.to_string()));
         State::Failed(error)
     });
-    // Before the client can learn the outcome, so that no acknowledged statement is missing from the audit log.
-    let current = operation.state();
-    audit(context, if current.has_ended() { &current } else { &state });
+    audit(context, &Some(operation.state()).filter(State::has_ended).unwrap_or_else(|| state.clone()));
     operation.advance(state);
+    if operation.state().error().is_some() {
+        operation.detach();
+    }
 }
 
-fn compile_and_execute(context: &Context, sql: &str, compiled: tokio::sync::oneshot::Sender<()>) -> Result<()> {
-    let (sql, undefined) = context.state.variables.substitute(sql)?;
+fn compile_and_execute(context: &Context, sql: &str, compiled: oneshot::Sender<()>) -> Result<()> {
+    let (variables, operation) = (&context.state.variables, &context.operation);
+    let (sql, undefined) = variables.substitute(sql)?;
     for name in undefined {
         tracing::warn!("The variable ${{{}}} is not defined, so it stays as written", one_line(&name));
     }
-    let command = Command::recognize(&sql).ok_or_else(|| Error::unsupported("SQL statements"))?;
-    command.run(context)?.into_iter().for_each(|rows| context.operation.set_rows(rows));
-    _ = compiled.send(());
+    if let Some(command) = Command::recognize(&sql) {
+        command.run(context)?.into_iter().for_each(|rows| operation.set_rows(rows));
+        _ = compiled.send(());
+        return Ok(());
+    }
+    let (id, shown, started) =
+        (&operation.query_id, one_line(&masked(&sql, &variables.secret_values())), Instant::now());
+    tracing::info!("Compiling command(queryId={id}): {shown}");
+    let statement = hiveql::parse(&sql)?;
+    check_role(context, &statement)?;
+    let mut executing = started;
+    dispatch(context, &statement, || {
+        let fields = operation.schema().map_or_else(|| "null".to_owned(), show::schemas);
+        tracing::info!("Semantic Analysis Completed (retrial = false)");
+        tracing::info!("Created Hive schema: Schema(fieldSchemas:{fields}, properties:null)");
+        tracing::info!(
+            "Completed compiling command(queryId={id}); Time taken: {:.3} seconds",
+            started.elapsed().as_secs_f64()
+        );
+        tracing::info!("Executing command(queryId={id}): {shown}");
+        executing = Instant::now();
+        operation.advance(State::Running);
+        _ = compiled.send(());
+    })?;
+    tracing::info!(
+        "Completed executing command(queryId={id}); Time taken: {:.3} seconds",
+        executing.elapsed().as_secs_f64()
+    );
     Ok(())
 }
 
-fn panic_error(panic: &(dyn std::any::Any + Send)) -> Error {
+/// Calls `compiled` between a statement's two halves, when the columns of its result are known.
+fn dispatch(context: &Context, statement: &Statement, compiled: impl FnOnce()) -> Result<()> {
+    let (operation, analyze) = (&context.operation, || query::analyze(context, statement));
+    let planner = Planner::new(context, &analyze);
+    match statement {
+        Statement::Query(_) => {
+            let planned = planner.plan()?;
+            operation.set_schema(planned.fields.clone());
+            compiled();
+            return query::stream(context, planned);
+        }
+        Statement::Insert(_) => {
+            let write = Write::compile(&planner)?;
+            compiled();
+            return write.run(&planner);
+        }
+        Statement::CreateTable(create) if create.query.is_some() && !ddl::create::is_skipped(context, create)? => {
+            let mut write = Write::compile(&planner)?;
+            write.creates = Some(create.if_not_exists);
+            compiled();
+            return write.run(&planner);
+        }
+        Statement::CreateTable(create) if create.query.is_some() => {}
+        Statement::Explain { options, statement } if options.analyze => {
+            operation.set_schema(vec![Field::new(explain::COLUMN, HiveType::String)]);
+            compiled();
+            return explain::explain(context, statement, *options).map(|rows| operation.set_rows(rows));
+        }
+        Statement::Explain { options, statement } => {
+            operation.set_rows(explain::explain(context, statement, *options)?)
+        }
+        Statement::Show(show) => operation.set_rows(show::show(context, show)?),
+        Statement::Describe(describe) => operation.set_rows(show::describe(context, describe)?),
+        Statement::Use(database) => context.session.use_database(database)?,
+        _ => {
+            compiled();
+            tracing::info!("Starting task [Stage-0:DDL] in serial mode");
+            return ddl::execute(context, statement);
+        }
+    }
+    compiled();
+    Ok(())
+}
+
+fn check_role(context: &Context, statement: &Statement) -> Result<()> {
+    use Statement::*;
+    match statement {
+        _ if context.session.role != Role::ReadOnly => Ok(()),
+        Explain { options, statement } if options.analyze => check_role(context, statement),
+        Query(_)
+        | Explain { .. }
+        | Use(_)
+        | Show(_)
+        | Describe(_)
+        | CreateMacro(_)
+        | DropMacro { .. }
+        | KillQuery(_) => Ok(()),
+        _ => {
+            let (user, action) = (&context.session.user, ddl::title(statement).to_uppercase());
+            Err(Error::invalid(format!("Permission denied: {user} is a read-only user, who may not run {action}")))
+        }
+    }
+}
+
+pub fn panic_error(panic: &(dyn std::any::Any + Send)) -> Error {
     let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     Error::execution(format!("Internal error, which is a bug in Skep: {}", message.unwrap_or("no message")))
 }

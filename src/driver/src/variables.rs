@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use common::settings::is_secret;
 use common::settings::session::{MAX_STATEMENT, SUBSTITUTE, SUBSTITUTE_DEPTH};
 use common::{Error, Result, Settings};
-
-use crate::secrets::is_secret;
 
 /// What a session's SET commands have stored.
 #[derive(Clone, Default)]

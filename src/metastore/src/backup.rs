@@ -104,7 +104,10 @@ impl Metastore {
 impl Line {
     fn map_location(&mut self, map: impl Fn(&str) -> String) {
         let location = match self {
-            Self::Database(database) => &mut database.location,
+            Self::Database(database) => {
+                database.managed_location = database.managed_location.as_deref().map(&map);
+                &mut database.location
+            }
             Self::Table(table) => &mut table.storage.location,
             Self::Partition(partition) => &mut Arc::make_mut(&mut partition.storage).location,
             Self::SkepBackup { .. } | Self::End { .. } => return,

@@ -144,6 +144,19 @@ impl Metastore {
         self.store.lock().as_mut().map_or(Ok(()), |store| store.write(vec![(Key::intent(id), Some(intent.into()))]))
     }
 
+    /// Removes the intent of a statement that has been undone: now, or failing that with the next write.
+    pub fn withdraw_intent(&self, id: &str) {
+        if let Some(store) = self.store.lock().as_mut() {
+            store.overdue.push((Key::intent(id), None));
+            _ = store.write(Vec::new());
+        }
+    }
+
+    /// Refuses all writes until the server restarts, and so leaves the intents for that start to settle.
+    pub fn halt(&self, reason: String) {
+        _ = self.health.set(failure(format!("{reason}; restart the server, which will undo it")));
+    }
+
     /// The intents that nothing has completed, each with its id.
     pub fn intents(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let store = self.store.lock();

@@ -65,6 +65,7 @@ impl State {
         for record in store.scan(&Key::database("")) {
             let mut database: Database = decode(&record?.1)?;
             database.location = codec.expand(&database.location);
+            database.managed_location = database.managed_location.map(|location| codec.expand(&location));
             state.databases.insert(database.name.clone(), Arc::new(database));
         }
         for record in store.scan(Key::TABLES) {
@@ -188,7 +189,9 @@ impl<'a> Planner<'a> {
     fn plan(&mut self, change: Change) -> Result<()> {
         match change {
             Change::PutDatabase(database) => {
-                let stored = Database { location: self.codec.shorten(&database.location), ..database.clone() };
+                let managed_location = database.managed_location.as_ref().map(|it| self.codec.shorten(it));
+                let stored =
+                    Database { location: self.codec.shorten(&database.location), managed_location, ..database.clone() };
                 self.writes.push((Key::database(&database.name), Some(encode(&stored)?)));
                 self.edits.databases.push((database.name.clone(), Some(database)));
             }

@@ -43,6 +43,8 @@ pub struct Store {
     sequence: u64,
     sequence_file: File,
     pub health: Health,
+    /// Goes along with the next write that succeeds.
+    pub overdue: Writes,
 }
 
 impl Store {
@@ -77,6 +79,7 @@ impl Store {
             sequence,
             sequence_file: File::options().write(true).open(folder.join("sequence"))?,
             health: Health::default(),
+            overdue: Vec::new(),
         })
     }
 
@@ -111,7 +114,7 @@ impl Store {
         self.sequence += 1;
         let mut batch = sled::Batch::default();
         batch.insert(Key::SEQUENCE, &self.sequence.to_be_bytes());
-        for (key, value) in writes {
+        for (key, value) in self.overdue.drain(..).chain(writes) {
             match value {
                 Some(value) => batch.insert(key, value),
                 None => batch.remove(key),

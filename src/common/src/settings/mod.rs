@@ -29,7 +29,8 @@ pub struct Definition {
     pub help: &'static str,
     /// Fixed when the server starts: no session can change it.
     pub server_only: bool,
-    expected: &'static str,
+    /// Its type, in words.
+    pub expected: &'static str,
     parses: fn(&str) -> bool,
 }
 
@@ -148,6 +149,14 @@ pub fn lookup(name: &str) -> Option<&'static Definition> {
         definitions().flat_map(|it| it.aliases.iter().chain([&it.name]).map(move |name| (*name, it))).collect()
     });
     BY_NAME.get(name).copied()
+}
+
+/// Whether a setting, variable or property holds a password or a key, to judge by its name.
+pub fn is_secret(name: &str) -> bool {
+    let letters = name.to_ascii_lowercase().replace(['.', '_', '-'], "");
+    let words = ["password", "passwd", "secret", "token", "credential"];
+    let endings = ["pwd", "accesskey", "accountkey", "apikey", "privatekey", "encryptionkey"];
+    words.iter().any(|word| letters.contains(word)) || endings.iter().any(|ending| letters.ends_with(ending))
 }
 
 /// The values that have been set, known to Skep or not.

@@ -23,6 +23,12 @@ super::settings! {
         | "metastore.disallow.incompatible.col.type.changes", "true";
     /// Let DROP of something that does not exist succeed without IF EXISTS.
     DROP_IGNORES_MISSING: bool = "hive.exec.drop.ignorenonexistent", "true";
+    /// A regular expression that the values of every new partition must match; empty for any.
+    PARTITION_NAME_PATTERN: String = "hive.metastore.partition.name.whitelist.pattern", "";
+    /// Give new external tables the property `external.table.purge=true`.
+    PURGE_EXTERNAL: bool = "hive.external.table.purge.default", "false";
+    /// End DESCRIBE with a section on the partition columns.
+    PARTITION_SECTION: bool = "hive.display.partition.cols.separately", "true";
     /// What MSCK does with a folder that is not a partition's.
     MSCK_PATH_VALIDATION: String = "hive.msck.path.validation", "throw", one of ["throw", "skip", "ignore"];
     /// Record the number of rows that each statement writes.
@@ -31,7 +37,7 @@ super::settings! {
     MERGE_MAP_FILES: bool = "hive.merge.mapfiles", "true";
     /// Merge the small files that reducers write.
     MERGE_REDUCE_FILES: bool = "hive.merge.mapredfiles", "false";
-    /// A folder's new files are merged when their average size is below this.
+    /// A folder's new files are merged when their average size is below this; 128 KiB unless a merge setting is set.
     MERGE_BELOW: ByteSize = "hive.merge.smallfiles.avgsize", "16000000";
     /// The size that merged files aim for.
     MERGE_TARGET: ByteSize = "hive.merge.size.per.task", "256000000";
