@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, anyhow, ensure};
 use bytesize::ByteSize;
 use common::Settings;
+use common::settings::session::TRANSFORM;
 use config::{Environment, File, FileFormat, Value, ValueKind};
 use driver::DriverConfig;
 use hs2::{LoginConfig, TlsConfig};
@@ -44,7 +45,7 @@ const LISTS: [&str; 3] = ["allow_path", "logins.admins", "logins.read_only"];
 pub struct Config {
     pub data_dir: PathBuf,
     warehouse: Option<PathBuf>,
-    pub allow_path: Vec<PathBuf>,
+    allow_path: Vec<PathBuf>,
     memory_limit: Option<String>,
     threads: Option<NonZeroUsize>,
     pub host: IpAddr,
@@ -60,7 +61,7 @@ pub struct Config {
     pub logins: LoginConfig,
     settings: BTreeMap<String, Value>,
     #[serde(skip)]
-    pub hiveconf: Vec<(String, String)>,
+    hiveconf: Vec<(String, String)>,
     #[serde(skip)]
     file: Option<PathBuf>,
 }
@@ -150,6 +151,15 @@ impl Config {
             threads: self.threads.map_or_else(std::thread::available_parallelism, Ok)?.get(),
             settings,
         })
+    }
+
+    /// A driver inside a user's own command has that user's rights: it reaches any file, and runs scripts.
+    pub fn embedded_driver(&self) -> anyhow::Result<DriverConfig> {
+        let mut driver = DriverConfig { allowed_paths: vec!["/".into()], ..self.driver()? };
+        if driver.settings.explicit(&TRANSFORM).is_none() {
+            driver.settings.set(TRANSFORM.definition.name, "true")?;
+        }
+        Ok(driver)
     }
 
     fn memory_limit(&self) -> anyhow::Result<u64> {

@@ -32,6 +32,7 @@ pub fn start(format: Option<LogFormat>, data_dir: &Path) {
     let audit = audit.with_level(false).with_target(false).with_writer(Mutex::new(file));
     let mut layers =
         vec![driver::log_layer().boxed(), audit.with_filter(Targets::new().with_target(AUDIT, Level::INFO)).boxed()];
+    layers.push(crate::web::counting_layer().with_filter(Targets::new().with_target(AUDIT, Level::INFO)).boxed());
     layers.extend(format.map(server_log));
     tracing_subscriber::registry().with(layers).init();
     if format.is_some() {

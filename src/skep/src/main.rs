@@ -5,23 +5,37 @@
 
 mod cli;
 mod config;
+mod connect;
 mod control;
 mod logging;
+mod maintenance;
+mod migrate;
+mod reference;
 mod serve;
+mod sql;
 mod users;
 mod web;
 
+use std::io::{self, Write, stdout};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::CommandFactory;
 
 use crate::cli::{Cli, Command};
+
+const KILLED_BY_SIGPIPE: u8 = 141;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    run(Cli::from_arguments().command).unwrap_or_else(|error| {
+        // Whoever reads our output, such as `head`, has seen enough.
+        if error.chain().count() == 1
+            && error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::from(KILLED_BY_SIGPIPE);
+        }
         eprintln!("skep: {error:#}");
         ExitCode::FAILURE
     })
@@ -38,6 +52,17 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     runtime.block_on(async {
         match command {
             Command::Serve(arguments) => serve::run(arguments).await?,
+            Command::Sql(arguments) => return sql::run(arguments).await,
+            Command::Check { paths, hivevar } => return migrate::check(&paths, &hivevar).await,
+            Command::Import(arguments) => return migrate::import(arguments).await,
+            Command::Diff(arguments) => return migrate::diff(arguments).await,
+            Command::Backup { folder, file } => maintenance::backup(&folder, &file).await?,
+            Command::Restore { folder, file } => maintenance::restore(&folder, &file)?,
+            Command::Trash { folder, action } => maintenance::trash(&folder, action).await?,
+            Command::Settings => stdout().write_all(reference::settings().as_bytes())?,
+            Command::Completions { shell } => {
+                clap_complete::generate(shell, &mut Cli::command(), "skep", &mut stdout())
+            }
             Command::User { folder, action } => users::run(&folder, action)?,
         }
         Ok(ExitCode::SUCCESS)

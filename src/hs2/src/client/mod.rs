@@ -87,6 +87,31 @@ impl Client {
     /// Runs a statement to its end and returns all of its rows.
     pub async fn rows(&mut self, sql: &str) -> anyhow::Result<Vec<TextRow>> {
         let statement = self.start(sql).await?;
+        self.finish(statement).await
+    }
+
+    /// The names of all databases and functions, and of one database's tables and their columns.
+    pub async fn names(&mut self, database: &str) -> anyhow::Result<Vec<String>> {
+        let session = self.session.clone();
+        let listings: [(OperationReply, &[usize]); 3] = [
+            (self.call("GetSchemas", &SchemasRequest::new(session.clone(), None, None)).await?, &[0]),
+            (self.call("GetFunctions", &ObjectRequest::new(session.clone(), None, None, "%".to_owned())).await?, &[2]),
+            (
+                self.call("GetColumns", &ColumnsRequest::new(session, None, database.to_owned(), None, None)).await?,
+                &[2, 3],
+            ),
+        ];
+        let mut names = Vec::new();
+        for (reply, positions) in listings {
+            for row in self.finish(started(reply)?).await? {
+                names.extend(positions.iter().filter_map(|&position| row.get(position)?.clone()));
+            }
+        }
+        Ok(names)
+    }
+
+    /// Waits for the statement, reads all of its rows and closes it.
+    pub async fn finish(&mut self, statement: Statement) -> anyhow::Result<Vec<TextRow>> {
         let rows = self.all_rows(&statement).await;
         self.release(statement).await?;
         rows
@@ -103,9 +128,7 @@ impl Client {
 
     pub async fn start(&mut self, sql: &str) -> anyhow::Result<Statement> {
         let request = ExecuteRequest::new(self.session.clone(), sql.to_owned(), None, true, None);
-        let reply: OperationReply = self.call("ExecuteStatement", &request).await?;
-        check(reply.status)?;
-        Ok(Statement(reply.operation.context("the server started no operation")?))
+        started(self.call("ExecuteStatement", &request).await?)
     }
 
     /// The server holds this call for a while if the statement still runs.
@@ -179,6 +202,11 @@ fn check(status: Status) -> anyhow::Result<()> {
         return Ok(());
     }
     Err(ServerError { message: status.error_message.unwrap_or_default(), code: status.error_code.unwrap_or(1) }.into())
+}
+
+fn started(reply: OperationReply) -> anyhow::Result<Statement> {
+    check(reply.status)?;
+    Ok(Statement(reply.operation.context("the server started no operation")?))
 }
 
 fn result_column(column: ColumnDescription) -> ResultColumn {

@@ -89,8 +89,22 @@ impl Service {
         })
     }
 
-    pub(super) fn functions(&self, _: &Caller, _: ObjectRequest) -> Answer {
-        Err(common::Error::unsupported("GetFunctions").into())
+    pub(super) fn functions(&self, caller: &Caller, request: ObjectRequest) -> Answer {
+        let pattern = Pattern::new(request.name.as_deref())?;
+        // Built-in functions belong to no catalog or schema.
+        let anywhere =
+            [&request.catalog, &request.schema].iter().all(|it| matches!(it.as_deref(), None | Some("" | "%")));
+        self.list(caller, &request.session, OperationType::GET_FUNCTIONS, FUNCTIONS, |_, listing| {
+            for name in functions::names().into_iter().filter(|name| anywhere && pattern.matches(name)) {
+                let returns_table = matches!(functions::kind(name), Some(functions::Kind::Generator));
+                listing.push([
+                    ("FUNCTION_NAME", name.into()),
+                    ("REMARKS", Entry::Text(functions::help(name).map(|help| help.text.to_string()))),
+                    ("FUNCTION_TYPE", if returns_table { 2 } else { 1 }.into()),
+                    ("SPECIFIC_NAME", name.into()),
+                ]);
+            }
+        })
     }
 
     pub(super) fn type_info(&self, caller: &Caller, request: SessionRequest) -> Answer {
