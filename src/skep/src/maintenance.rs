@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufReader, Write, stdout};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use bytesize::ByteSize;
@@ -24,7 +25,7 @@ pub enum Task {
 
 impl Task {
     /// Returns what the command prints.
-    pub fn run(self, driver: &Driver) -> anyhow::Result<String> {
+    pub fn run(self, driver: &Arc<Driver>) -> anyhow::Result<String> {
         match self {
             Self::Backup => {
                 let mut backup = Vec::new();
