@@ -71,6 +71,7 @@ impl<'a> Analyzer<'a> {
                 outputs,
                 ids: self.ids,
             },
+            origins: Vec::new(),
             warnings: self.warnings,
             tables: self.tables,
         }

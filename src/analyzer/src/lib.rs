@@ -56,6 +56,8 @@ pub struct Analysis {
     pub query: plan::Query,
     /// Empty unless rows go to the client.
     pub result_fields: Vec<Field>,
+    /// Where each result column comes from, in words that still hold when its tables have gained or moved columns.
+    pub origins: Vec<String>,
     pub warnings: Vec<String>,
     /// The tables and views that are read.
     pub tables: Vec<Arc<Table>>,
@@ -87,6 +89,7 @@ pub fn analyze_insert(insert: &ast::Insert, catalog: &dyn Catalog, env: &Environ
 
 fn analyze_for_client(query: &ast::Query, catalog: &dyn Catalog, env: &Environment, qualify: bool) -> Result<Analysis> {
     let mut analyzer = Analyzer::new(catalog, env);
-    let output = analyzer.query(query)?.into_output(plan::Target::Client, qualify);
-    Ok(analyzer.finish(vec![output]))
+    let relation = analyzer.query(query)?;
+    let origins = relation.scope.origins();
+    Ok(Analysis { origins, ..analyzer.finish(vec![relation.into_output(plan::Target::Client, qualify)]) })
 }

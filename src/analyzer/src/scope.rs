@@ -87,6 +87,16 @@ impl Scope {
         Err(Error::semantic(Code::AMBIGUOUS_COLUMN, format!("Ambiguous column reference {name}{cause}")))
     }
 
+    /// A column from a table's star is `table.column`; any other is known by its place among those others.
+    pub fn origins(&self) -> Vec<String> {
+        let mut others = 0..;
+        let origin = |entry: &Entry| match &entry.table {
+            Some(table) => format!("{table}.{}", entry.column.name),
+            None => others.next().unwrap_or(0).to_string(),
+        };
+        self.entries.iter().map(origin).collect()
+    }
+
     /// The columns of both sides of a join.
     pub fn beside(mut self, other: Self) -> Result<Self> {
         if let Some(table) = other.tables().find(|table| self.has_table(table)) {

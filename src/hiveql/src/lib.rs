@@ -18,7 +18,7 @@ mod script;
 use common::{HiveType, Position, Result};
 pub use keywords::KEYWORDS;
 use parser::Parser;
-pub use script::{Piece, split_statements};
+pub use script::{Piece, split_statements, with_backticks};
 
 /// How deep expressions, subqueries and types may nest.
 pub const MAX_DEPTH: usize = 500;

@@ -28,6 +28,36 @@ pub fn split_statements(script: &str) -> Vec<Piece<'_>> {
     pieces
 }
 
+/// Rewrites the SQL standard's `"name"` as `` `name` ``, for `hive.support.quoted.identifiers=standard`.
+pub fn with_backticks(statement: &str) -> String {
+    let mut rewritten = String::with_capacity(statement.len());
+    let mut rest = statement;
+    while let Some(first) = rest.chars().next() {
+        if let Some((name, after)) = standard_name(rest) {
+            rewritten += &format!("`{}`", name.replace("\"\"", "\"").replace('`', "``"));
+            rest = after;
+            continue;
+        }
+        let length = match first {
+            '\'' | '`' => quoted_length(rest.as_bytes()).min(rest.len()),
+            _ => comment_length(rest.as_bytes()).unwrap_or(first.len_utf8()),
+        };
+        rewritten += &rest[..length];
+        rest = &rest[length..];
+    }
+    rewritten
+}
+
+/// The inside of the name in double quotes that starts `text`, and what follows it.
+fn standard_name(text: &str) -> Option<(&str, &str)> {
+    let body = text.strip_prefix('"')?;
+    let mut end = body.find('"')?;
+    while body[end + 1..].starts_with('"') {
+        end += 2 + body[end + 2..].find('"')?;
+    }
+    Some((&body[..end], &body[end + 1..]))
+}
+
 fn statement_length(text: &[u8]) -> usize {
     let mut at = 0;
     // In `SET x=/data/*` and `dfs -ls /a/*`, a slash and a star open no comment.
@@ -65,6 +95,11 @@ fn quoted_length(text: &[u8]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn standard_names_get_backticks() {
+        assert_eq!(with_backticks(r#"select "a""b`", '"c"' -- "d"#), r#"select `a"b```, '"c"' -- "d"#);
+    }
 
     #[test]
     fn semicolons_in_quotes_and_comments_do_not_cut() {

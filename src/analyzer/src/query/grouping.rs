@@ -124,7 +124,10 @@ impl Analyzer<'_> {
                 })?;
                 self.expr(&item.expr)
             }
-            _ => self.expr(key).map_err(|error| explain_alias(error, key, select)),
+            _ => self.expr(key).or_else(|error| match aliased_by(key, select) {
+                Some(item) if error.code == Code::INVALID_TABLE_OR_COLUMN => self.expr(item),
+                _ => Err(error),
+            }),
         }
     }
 
@@ -204,12 +207,9 @@ fn size(expr: &Expr) -> usize {
     1 + expr.children().into_iter().map(size).sum::<usize>()
 }
 
-fn explain_alias(mut error: Error, key: &ast::Expr, select: &Select) -> Error {
-    if let ast::ExprKind::Name(name) = &key.kind
-        && error.code == Code::INVALID_TABLE_OR_COLUMN
-        && select.items.iter().flat_map(|item| &item.aliases).any(|alias| alias.name == *name)
-    {
-        error.message += ". GROUP BY cannot use an alias of the select list; repeat its expression";
-    }
-    error
+/// The item of the select list that has `key` as its alias.
+fn aliased_by<'s>(key: &ast::Expr, select: &'s Select) -> Option<&'s ast::Expr> {
+    let ast::ExprKind::Name(name) = &key.kind else { return None };
+    let items = select.items.iter().filter(|item| item.aliases.iter().any(|alias| alias.name == *name));
+    items.exactly_one().ok().map(|item| &item.expr)
 }

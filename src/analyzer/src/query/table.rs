@@ -62,7 +62,7 @@ impl Analyzer<'_> {
             Arc::make_mut(&mut table).properties.extend(properties.iter().cloned());
         }
         match &table.kind {
-            TableKind::View { text, database } => self.view(&table, text, database),
+            TableKind::View { text, database, .. } => self.view(&table, text, database),
             TableKind::Managed | TableKind::External => Ok(self.scan(&table, alias.unwrap_or(&name.name))),
         }
     }
@@ -110,8 +110,7 @@ impl Analyzer<'_> {
     /// A view keeps the columns that it was created with, though a star in its text may since have come to mean more.
     fn as_declared(&mut self, Relation { plan, scope }: Relation, view: &Table) -> Result<Relation> {
         let declared = view.all_columns().collect_vec();
-        let by_position = declared.len() == scope.entries.len()
-            && !declared.iter().map(|field| &field.name).sorted().eq(scope.columns().map(|it| &it.name).sorted());
+        let by_position = declared.len() == scope.entries.len();
         let mut projections = Vec::new();
         for (field, index) in declared.into_iter().zip(0..) {
             let found = if by_position { scope.columns().nth(index) } else { scope.find(None, &field.name)? };

@@ -13,8 +13,9 @@ super::settings! {
     BOTH_BY_POSITION: bool = "hive.groupby.orderby.position.alias", "false";
     /// Drop the ORDER BY of a subquery or view that has no LIMIT.
     REMOVE_INNER_ORDER: bool = "hive.remove.orderby.in.subquery", "true";
-    /// With `none`, a name in backticks in a select list is a regular expression for columns.
-    QUOTED_IDENTIFIERS: String = "hive.support.quoted.identifiers", "column", one of ["column", "none"];
+    /// With `none`, a name in backticks in a select list is a regular expression for columns. With `standard`,
+    /// double quotes enclose a name, not a string.
+    QUOTED_IDENTIFIERS: String = "hive.support.quoted.identifiers", "column", one of ["column", "none", "standard"];
     /// `SELECT *` names each result column `alias.column`.
     UNIQUE_COLUMN_NAMES: bool = "hive.resultset.use.unique.column.names", "true";
     /// Let INSERT take partition values from its rows.

@@ -91,6 +91,13 @@ impl Parser<'_> {
             "interval" if before_string || before_number || before_parenthesis => return self.interval(),
             "case" => return self.case(),
             "cast" => return self.cast(),
+            "tinyint" | "smallint" | "int" | "bigint" | "float" | "double" | "boolean" | "string" | "binary"
+            | "date" | "timestamp"
+                if before_parenthesis =>
+            {
+                let ty = self.data_type()?;
+                return Ok(ExprKind::Cast { operand: self.in_parentheses(Self::expr)?.into(), ty, format: None });
+            }
             "exists" => {
                 self.at += 1;
                 return Ok(ExprKind::Exists(self.subquery()?));
