@@ -68,6 +68,25 @@ impl<'a> Input<'a> {
         Err(corrupt())
     }
 
+    /// The same, without a branch on its length, which is quicker where lengths vary.
+    #[inline(always)]
+    pub fn quick_varint(&mut self) -> Result<u64> {
+        let word = self
+            .bytes
+            .get(self.position..)
+            .and_then(<[u8]>::first_chunk)
+            .map_or(u64::MAX, |it| u64::from_le_bytes(*it));
+        let last_bytes = !word & 0x8080_8080_8080_8080;
+        if last_bytes == 0 {
+            return self.varint();
+        }
+        self.position += last_bytes.trailing_zeros() as usize / 8 + 1;
+        let sevens = word & (last_bytes ^ (last_bytes - 1));
+        let fourteens = sevens & 0x007f_007f_007f_007f | (sevens & 0x7f00_7f00_7f00_7f00) >> 1;
+        let halves = fourteens & 0x0000_3fff_0000_3fff | (fourteens & 0x3fff_0000_3fff_0000) >> 2;
+        Ok(halves & 0x0fff_ffff | (halves & 0x0fff_ffff_0000_0000) >> 4)
+    }
+
     #[inline]
     pub fn signed_varint(&mut self) -> Result<i64> {
         self.varint().map(unzigzag)

@@ -12,7 +12,7 @@ use crate::files::{OpenFile, data_file};
 use crate::options::Options;
 use crate::reader::FileReader;
 use crate::writer::FileWriter;
-use crate::{parquet, rows, text};
+use crate::{avro, hadoop, orc, parquet, rows, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Container {
@@ -27,6 +27,8 @@ pub(crate) enum Container {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Serde {
     LazySimple,
+    /// LazySimple, but it writes complex values as clients see them.
+    DelimitedJson,
     MultiDelimit,
     Csv,
     Json,
@@ -119,6 +121,7 @@ impl Serde {
     pub fn of(storage: &Storage) -> Result<Self> {
         Ok(match simple_name(&storage.serde) {
             "" | "LazySimpleSerDe" | "MetadataTypedColumnsetSerDe" => Self::LazySimple,
+            "DelimitedJSONSerDe" => Self::DelimitedJson,
             "MultiDelimitSerDe" => Self::MultiDelimit,
             "OpenCSVSerde" => Self::Csv,
             "JsonSerDe" => Self::Json,
@@ -133,35 +136,51 @@ impl Serde {
         })
     }
 
-    pub fn check_fits(self, container: Container, storage: &Storage) -> Result<()> {
+    pub fn check_fits(self, container: Container, options: &Options) -> Result<()> {
+        if matches!(container, Container::Sequence | Container::RcFile) && text::Charset::of(options)?.is_some() {
+            return Err(Error::unsupported(format!("serialization.encoding in {} files", container.name())));
+        }
         let fits = match self {
             Self::Native(own) => container == own,
             Self::Columnar | Self::LazyBinaryColumnar => container == Container::RcFile,
             Self::LazyBinary => container == Container::Sequence,
             _ => matches!(container, Container::Text | Container::Sequence),
         };
-        let refusal = || Error::unsupported(format!("the SerDe {} in {} files", storage.serde, container.name()));
+        let refusal =
+            || Error::unsupported(format!("the SerDe {} in {} files", options.storage.serde, container.name()));
         fits.then_some(()).ok_or_else(refusal)
     }
 }
 
 pub(crate) fn reader(options: &Options) -> Result<Arc<dyn FileReader>> {
     let (container, serde) = (Container::of_input(&options.storage.input_format)?, Serde::of(options.storage)?);
-    serde.check_fits(container, options.storage)?;
+    serde.check_fits(container, options)?;
     Ok(match container {
         Container::Text => Arc::new(text::TextReader::new(rows::decoder(serde, options)?, options)?),
         Container::Parquet => Arc::new(parquet::ParquetReader::new(options)),
-        _ => return Err(Error::unsupported(format!("reading {} files", container.name()))),
+        Container::Orc => Arc::new(orc::OrcReader::new(options)),
+        Container::Avro => Arc::new(avro::AvroReader::new(options)?),
+        Container::Sequence => Arc::new(hadoop::SequenceReader(rows::decoder(serde, options)?)),
+        Container::RcFile => Arc::new(hadoop::RcReader(rows::decoder(serde, options)?)),
     })
 }
 
 pub(crate) fn writer(options: &Options) -> Result<Arc<dyn FileWriter>> {
     let (container, serde) = (Container::of_output(&options.storage.output_format)?, Serde::of(options.storage)?);
-    serde.check_fits(container, options.storage)?;
+    serde.check_fits(container, options)?;
     Ok(match container {
         Container::Text => Arc::new(text::TextWriter::new(rows::encoder(serde, options)?, options)?),
         Container::Parquet => Arc::new(parquet::ParquetWriter::new(options)?),
-        _ => return Err(Error::unsupported(format!("writing {} files", container.name()))),
+        Container::Orc => Arc::new(orc::OrcWriter::new(options)?),
+        Container::Avro => Arc::new(avro::AvroWriter::new(options)?),
+        Container::Sequence => Arc::new(hadoop::SequenceWriter {
+            rows: rows::encoder(serde, options)?,
+            is_binary: serde == Serde::LazyBinary,
+            codec: Codec::for_output(options)?,
+        }),
+        Container::RcFile => {
+            Arc::new(hadoop::RcWriter { rows: rows::encoder(serde, options)?, codec: Codec::for_output(options)? })
+        }
     })
 }
 
@@ -172,6 +191,7 @@ pub fn check_storage(table: &Table, storage: &Storage, env: &Environment) -> Res
     Container::of_output(&storage.output_format)?;
     let options = Options::new(table, storage, env);
     match Serde::of(storage)? {
+        Serde::Native(Container::Avro) => avro::declared_columns(&options).map(drop),
         Serde::Native(_) => Ok(()),
         serde => text::TextReader::new(rows::decoder(serde, &options)?, &options).map(drop),
     }
@@ -195,11 +215,12 @@ pub fn check_file(_table: &Table, storage: &Storage, path: &Path, env: &Environm
 }
 
 /// The table's columns, where the SerDe decides them and not the DDL.
-pub fn serde_columns(_table: &Table, storage: &Storage, _env: &Environment) -> Result<Option<Vec<Field>>> {
+pub fn serde_columns(table: &Table, storage: &Storage, env: &Environment) -> Result<Option<Vec<Field>>> {
     match Serde::of(storage)? {
         Serde::Csv => {
             Ok(Some(storage.columns.iter().map(|field| Field { ty: HiveType::String, ..field.clone() }).collect()))
         }
+        Serde::Native(Container::Avro) => avro::declared_columns(&Options::new(table, storage, env)),
         _ => Ok(None),
     }
 }

@@ -17,6 +17,7 @@
 //! each file turns them into bytes. Files go to a staging folder; moving them into the table is the driver's work.
 
 mod arrays;
+mod avro;
 mod bad_values;
 mod binary;
 pub mod cache;
@@ -24,12 +25,15 @@ mod calendar;
 mod compression;
 mod files;
 mod format;
+mod hadoop;
 mod layout;
 mod options;
+mod orc;
 mod parquet;
 mod reader;
 mod rows;
 mod summary;
+mod sync;
 mod text;
 mod writer;
 

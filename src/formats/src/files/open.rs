@@ -103,6 +103,14 @@ pub(crate) struct Section {
     pub range: Range<u64>,
 }
 
+impl Section {
+    /// Appends up to `bytes` of what is left.
+    pub fn append(&mut self, bytes: u64, out: &mut Vec<u8>) -> Result<()> {
+        let end = self.range.end.min(self.range.start.saturating_add(bytes));
+        self.file.append(std::mem::replace(&mut self.range.start, end)..end, out)
+    }
+}
+
 impl Read for Section {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = (self.range.end.saturating_sub(self.range.start)).min(buffer.len() as u64);

@@ -65,7 +65,7 @@ impl ParquetWriter {
     }
 }
 
-pub(crate) fn compression(options: &Options) -> Result<Compression> {
+fn compression(options: &Options) -> Result<Compression> {
     Ok(match &*options.setting(&PARQUET_COMPRESSION).to_ascii_uppercase() {
         "UNCOMPRESSED" | "NONE" => Compression::UNCOMPRESSED,
         "SNAPPY" => Compression::SNAPPY,

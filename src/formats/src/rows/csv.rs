@@ -68,7 +68,7 @@ impl Csv {
 impl Decode for Csv {
     fn syntax(&self) -> Syntax {
         let escape = Some(self.escape).filter(|&escape| escape != self.quote);
-        Syntax { separator: Some(self.separator), escape, quote: Some(self.quote) }
+        Syntax { separator: Some(self.separator), escape, quote: Some(self.quote), skips_blank_lines: false }
     }
 
     fn split(&self, data: &Data, rows: &[Span], columns: &[Field], wanted: &[usize]) -> Result<Vec<Vec<Span>>> {

@@ -6,7 +6,6 @@
 use arrow::array::ArrayRef;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use common::settings::storage::EXTENDED_BOOLEANS;
 use common::{Error, Field, HiveType, Result, text};
 use memchr::{memchr, memchr_iter, memmem};
 
@@ -83,7 +82,7 @@ impl Lazy {
             escape,
             last_takes_rest: options.flag("serialization.last.column.takes.rest").unwrap_or(false),
             decodes_base64: options.flag("hive.serialization.decode.binary.as.base64").unwrap_or(true),
-            scalars: Scalars { extended_booleans: options.setting(&EXTENDED_BOOLEANS) },
+            scalars: Scalars::new(options)?,
         })
     }
 
@@ -238,7 +237,7 @@ impl Decode for Lazy {
         Syntax {
             separator: self.long_separator.is_none().then_some(self.separators[0]),
             escape: self.escape,
-            quote: None,
+            ..Syntax::default()
         }
     }
 

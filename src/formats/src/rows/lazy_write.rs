@@ -1,13 +1,12 @@
 //! Writing LazySimpleSerDe's text.
 
 use base64::Engine;
-use common::{Field, Result, text};
+use common::{Field, text};
 use jiff::tz::TimeZone;
 
 use super::Encode;
 use super::lazy::{BASE64, Lazy};
 use crate::arrays::column::{Column, Values};
-use crate::options::Options;
 
 pub(super) struct LazyWriter {
     lazy: Lazy,
@@ -17,8 +16,7 @@ pub(super) struct LazyWriter {
 }
 
 impl LazyWriter {
-    pub fn new(lazy: Lazy, options: &Options) -> Result<Self> {
-        options.storage.columns.iter().try_for_each(|field| lazy.check_depth(&field.ty))?;
+    pub fn new(lazy: Lazy, zone: TimeZone) -> Self {
         let mut escaped = [None; 256];
         let long = lazy.long_separator.iter().flat_map(|separator| separator.first());
         for &byte in lazy.separators.iter().chain(&lazy.escape).chain(long) {
@@ -26,7 +24,7 @@ impl LazyWriter {
         }
         // Hive does this only with `serialization.escape.crlf`, and otherwise breaks the row in two.
         (escaped[b'\n' as usize], escaped[b'\r' as usize]) = (Some(b'n'), Some(b'r'));
-        Ok(Self { lazy, escaped, zone: options.env.zone.clone() })
+        Self { lazy, escaped, zone }
     }
 
     #[inline]

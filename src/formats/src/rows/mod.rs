@@ -1,13 +1,20 @@
 //! SerDes: how a row's bytes hold its values.
 
 mod csv;
+mod json;
+mod json_scan;
 mod lazy;
+mod lazy_binary;
 mod lazy_write;
 mod regex;
 mod scalars;
 
+use std::sync::Arc;
+
 use arrow::array::{ArrayRef, new_null_array};
+use common::text::result_text;
 use common::{Batch, Environment, Error, Field, HiveType, Result};
+use jiff::tz::TimeZone;
 
 use crate::arrays::build::{Data, Span};
 use crate::arrays::column::Column;
@@ -57,9 +64,13 @@ pub(crate) struct Serde {
 
 pub(crate) fn decoder(kind: Kind, options: &Options) -> Result<Serde> {
     let decode: Box<dyn Decode> = match kind {
-        Kind::LazySimple | Kind::Columnar => Box::new(lazy::Lazy::new(options)?),
+        Kind::LazySimple | Kind::DelimitedJson | Kind::Columnar => Box::new(lazy::Lazy::new(options)?),
         Kind::MultiDelimit => Box::new(lazy::Lazy::multi_delimited(options)?),
         Kind::Csv => Box::new(csv::Csv::new(options)?),
+        Kind::Json => Box::new(json::Json::new(options)?),
+        Kind::LazyBinary | Kind::LazyBinaryColumnar => {
+            Box::new(lazy_binary::LazyBinary { is_columnar: kind == Kind::LazyBinaryColumnar })
+        }
         Kind::Regex => Box::new(regex::Pattern::new(options)?),
         _ => return Err(Error::unsupported(format!("reading rows of {}", options.storage.serde))),
     };
@@ -131,8 +142,9 @@ trait Encode: Send + Sync {
     fn row(&self, fields: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>);
 
     /// One value alone, as an RCFile holds it.
-    fn cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) {
+    fn cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) -> Result<()> {
         self.row(&[], std::slice::from_ref(column), row, out);
+        Ok(())
     }
 }
 
@@ -140,29 +152,56 @@ trait Encode: Send + Sync {
 pub(crate) struct RowEncoder {
     encode: Box<dyn Encode>,
     pub columns: Vec<Field>,
+    /// The zone in which complex values are first made into the text that clients see, if they are.
+    flattening_zone: Option<TimeZone>,
 }
 
 pub(crate) fn encoder(kind: Kind, options: &Options) -> Result<RowEncoder> {
-    let encode: Box<dyn Encode> = match kind {
-        Kind::LazySimple | Kind::Columnar => Box::new(lazy_write::LazyWriter::new(lazy::Lazy::new(options)?, options)?),
-        Kind::MultiDelimit => Box::new(lazy_write::LazyWriter::new(lazy::Lazy::multi_delimited(options)?, options)?),
-        Kind::Csv => Box::new(csv::Csv::new(options)?),
-        _ => return Err(Error::unsupported(format!("writing rows with {}", options.storage.serde))),
+    let delimited = |lazy: lazy::Lazy| {
+        let mut nested = options.storage.columns.iter().filter(|_| kind != Kind::DelimitedJson);
+        nested.try_for_each(|field| lazy.check_depth(&field.ty))?;
+        Ok::<_, Error>(Box::new(lazy_write::LazyWriter::new(lazy, options.env.zone.clone())))
     };
-    Ok(RowEncoder { encode, columns: options.storage.columns.clone() })
+    let encode: Box<dyn Encode> = match kind {
+        Kind::LazySimple | Kind::DelimitedJson | Kind::Columnar => delimited(lazy::Lazy::new(options)?)?,
+        Kind::MultiDelimit => delimited(lazy::Lazy::multi_delimited(options)?)?,
+        Kind::Csv => Box::new(csv::Csv::new(options)?),
+        Kind::Json => Box::new(json::Json::new(options)?),
+        Kind::LazyBinary | Kind::LazyBinaryColumnar => {
+            Box::new(lazy_binary::LazyBinary { is_columnar: kind == Kind::LazyBinaryColumnar })
+        }
+        Kind::Regex | Kind::Native(_) => {
+            return Err(Error::unsupported(format!("writing rows with {}", options.storage.serde)));
+        }
+    };
+    let flattening_zone = (kind == Kind::DelimitedJson).then(|| options.env.zone.clone());
+    Ok(RowEncoder { encode, columns: options.storage.columns.clone(), flattening_zone })
 }
 
 impl RowEncoder {
     /// Appends each row to `out`, and calls `end_row` after it.
-    pub fn encode(&self, batch: &Batch, out: &mut Vec<u8>, mut end_row: impl FnMut(&mut Vec<u8>)) {
-        let columns = Column::of_batch(&self.columns, batch);
-        for row in 0..batch.rows {
+    pub fn encode(
+        &self,
+        batch: &Batch,
+        out: &mut Vec<u8>,
+        mut end_row: impl FnMut(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let arrays =
+            self.columns.iter().zip(&batch.columns).map(|(Field { ty, .. }, array)| match &self.flattening_zone {
+                Some(zone) if !ty.is_primitive() => {
+                    (&HiveType::String, Arc::new(result_text(array, ty, zone)) as ArrayRef)
+                }
+                _ => (ty, array.clone()),
+            });
+        let arrays: Vec<_> = arrays.collect();
+        let columns: Vec<_> = arrays.iter().map(|(ty, array)| Column::new(ty, array)).collect();
+        (0..batch.rows).try_for_each(|row| {
             self.encode.row(&self.columns, &columns, row, out);
-            end_row(out);
-        }
+            end_row(out)
+        })
     }
 
-    pub fn encode_cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) {
-        self.encode.cell(column, row, out);
+    pub fn encode_cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) -> Result<()> {
+        self.encode.cell(column, row, out)
     }
 }

@@ -6,14 +6,23 @@ use common::{HiveType, Result, text};
 
 use super::Context;
 use crate::arrays::build::{Span, booleans, integers, primitives, wides};
+use crate::options::Options;
+use common::settings::storage::EXTENDED_BOOLEANS;
 
 /// Where SerDes and tables differ in what they accept.
 #[derive(Default)]
 pub(super) struct Scalars {
-    pub extended_booleans: bool,
+    extended_booleans: bool,
 }
 
 impl Scalars {
+    pub fn new(options: &Options) -> Result<Self> {
+        if options.property("timestamp.formats").is_some() {
+            return Err(common::Error::unsupported("timestamp.formats"));
+        }
+        Ok(Self { extended_booleans: options.setting(&EXTENDED_BOOLEANS) })
+    }
+
     /// For any primitive type but text and BINARY.
     pub fn column(&self, spans: &[Span], ty: &HiveType, context: &mut Context) -> Result<ArrayRef> {
         let (bytes, faults, zone) = (&context.data.buffer[..], &mut context.faults, &context.env.zone);

@@ -21,11 +21,9 @@ impl Source {
     /// Appends up to `bytes` bytes, and tells whether those were the last.
     fn append(&mut self, bytes: usize, out: &mut Vec<u8>) -> Result<bool> {
         match self {
-            Self::File(Section { file, range }) => {
-                let end = range.end.min(range.start + bytes as u64);
-                file.append(range.start..end, out)?;
-                range.start = end;
-                Ok(range.is_empty())
+            Self::File(section) => {
+                section.append(bytes as u64, out)?;
+                Ok(section.range.is_empty())
             }
             Self::Stream(stream) => {
                 out.reserve(bytes);

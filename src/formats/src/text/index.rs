@@ -16,6 +16,8 @@ pub(crate) struct Syntax {
     pub escape: Option<u8>,
     /// A field that starts with it runs to the closing one, over separators and line ends.
     pub quote: Option<u8>,
+    /// Otherwise a blank line is a row.
+    pub skips_blank_lines: bool,
 }
 
 impl Syntax {
@@ -115,6 +117,12 @@ impl Index {
         if marks.has_returns {
             let ends_crlf = |line: &Line| bytes.get(..=marks.positions[line.last as usize] as usize);
             self.lines.retain(|line| !ends_crlf(line).is_some_and(|bytes| bytes.ends_with(b"\r\n")));
+        }
+        if syntax.skips_blank_lines {
+            let position = |entry: u32| marks.positions[entry as usize];
+            let text =
+                |line: &Line| &bytes[position(line.before).wrapping_add(1) as usize..position(line.last) as usize];
+            self.lines.retain(|line| !text(line).trim_ascii_start().is_empty());
         }
     }
 

@@ -22,13 +22,12 @@ impl RowCodec {
     pub fn new(storage: &Storage, env: &Environment) -> Result<Self> {
         let table = Table::default();
         let (serde, options) = (format::Serde::of(storage)?, Options::new(&table, storage, env));
-        serde.check_fits(format::Container::Text, storage)?;
+        serde.check_fits(format::Container::Text, &options)?;
         Ok(Self { decoder: rows::decoder(serde, &options)?, encoder: rows::encoder(serde, &options), env: env.clone() })
     }
 
     pub fn encode(&self, batch: &Batch, out: &mut Vec<u8>) -> Result<()> {
-        self.encoder.as_ref().map_err(Clone::clone)?.encode(batch, out, |row| row.push(b'\n'));
-        Ok(())
+        self.encoder.as_ref().map_err(Clone::clone)?.encode(batch, out, super::write::end_line)
     }
 
     /// Takes whole lines; the last need not have its line end.

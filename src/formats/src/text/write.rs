@@ -53,7 +53,7 @@ impl Encoder for TextFile {
     fn write(&mut self, batch: &Batch, out: &mut Vec<u8>) -> Result<()> {
         let plain = if self.format.codec.is_some() { &mut self.plain } else { &mut *out };
         let start = plain.len();
-        self.format.rows.encode(batch, plain, |row| row.push(b'\n'));
+        self.format.rows.encode(batch, plain, end_line)?;
         let text = &plain[start..];
         self.keeps_row_count &= memchr_iter(b'\n', text).count() == batch.rows && memchr(b'\r', text).is_none();
         if let Some(charset) = self.format.charset {
@@ -77,4 +77,9 @@ impl Encoder for TextFile {
             _ => Ok(()),
         }
     }
+}
+
+pub(super) fn end_line(out: &mut Vec<u8>) -> Result<()> {
+    out.push(b'\n');
+    Ok(())
 }
