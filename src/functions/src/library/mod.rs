@@ -17,7 +17,7 @@ mod context;
 mod dates;
 mod digests;
 mod generators;
-mod java;
+pub mod java;
 mod json;
 mod like;
 mod lists;

@@ -125,13 +125,14 @@ impl<'a> Query<'a> {
             Error::execution(format!("Invalid XML '{}': {error}", common::text::truncate_chars(xml, 100)))
         })?;
         let document = package.as_document();
-        drop_namespaces(document)?;
+        normalize(document)?;
         let answer = self.compiled.evaluate(&self.context, document.root());
         convert(answer.map_err(|error| Error::execution(format!("The XPath '{}' failed: {error}", self.path)))?)
     }
 }
 
-fn drop_namespaces(document: Document) -> Result<()> {
+/// Drops namespaces, and joins the pieces of text that the parser makes around each entity.
+fn normalize(document: Document) -> Result<()> {
     let mut waiting: Vec<_> = document.root().children().iter().filter_map(|it| Some((it.element()?, 1))).collect();
     while let Some((element, depth)) = waiting.pop() {
         if depth > MAX_ELEMENT_DEPTH {
@@ -140,8 +141,7 @@ fn drop_namespaces(document: Document) -> Result<()> {
         if element.name().namespace_uri().is_some() {
             element.set_name(element.name().local_part());
         }
-        waiting
-            .extend(element.children().into_iter().filter_map(ChildOfElement::element).map(|child| (child, depth + 1)));
+        waiting.extend(children.into_iter().filter_map(ChildOfElement::element).map(|child| (child, depth + 1)));
     }
     Ok(())
 }

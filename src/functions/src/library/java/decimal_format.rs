@@ -109,6 +109,7 @@ impl DecimalFormat {
         let exponent = match self.exponent {
             // Engineering notation: the exponent is a multiple of the number of whole digits.
             Some(_) if self.most_whole > self.least_whole.max(1) => {
+                number.round(most_whole + places - number.point, Rounding::HalfEven);
                 let whole = (number.point - 1).rem_euclid(most_whole) + 1;
                 number.normalize(whole, most_whole + places - whole, Rounding::HalfEven)
             }

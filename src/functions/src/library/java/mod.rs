@@ -1,8 +1,8 @@
 //! The little languages that Hive's functions inherit from Java's library.
 
 pub mod dates;
-pub mod decimal_format;
-pub mod digits;
-pub mod printf;
+pub(crate) mod decimal_format;
+pub(crate) mod digits;
+pub(crate) mod printf;
 pub mod regex;
 mod regex_syntax;

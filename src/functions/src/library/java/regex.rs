@@ -197,7 +197,7 @@ enum Part {
 }
 
 /// The replacement of `Matcher.replaceAll`.
-pub struct Replacement(Vec<Part>);
+pub(crate) struct Replacement(Vec<Part>);
 
 impl Replacement {
     pub fn new(mut rest: &str) -> Self {

@@ -3,14 +3,14 @@
 //! Hive has two dialects. `DateTimeFormatter` is exact about what it reads. `SimpleDateFormat`, the older one, gives
 //! some letters other meanings, forgives nearly anything, and counts days before 1582 in the Julian calendar.
 
-pub mod calendar;
+pub(crate) mod calendar;
 mod read;
 mod write;
 mod zones;
 
 use common::settings::functions::{DATETIME_FORMATTER, DATETIME_RESOLVER};
 use common::{Environment, Error, Result};
-pub use write::write_padded;
+pub(crate) use write::write_padded;
 
 const MAX_NESTING: usize = 32;
 
