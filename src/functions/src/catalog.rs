@@ -67,8 +67,14 @@ fn documented() -> impl Iterator<Item = (&'static str, Function)> {
 
 pub(crate) fn find(name: &str) -> Option<Function> {
     static BY_NAME: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| {
-        let internal = chain![casts::store::INTERNAL, operators::INTERNAL, conditional::INTERNAL, hashing::INTERNAL]
-            .map(Function::Scalar);
+        let internal = chain![
+            casts::named::FUNCTIONS,
+            casts::store::INTERNAL,
+            operators::INTERNAL,
+            conditional::INTERNAL,
+            hashing::INTERNAL
+        ]
+        .map(Function::Scalar);
         let functions = documented().map(|(_, function)| function).chain(internal);
         functions.flat_map(|it| it.description().names.iter().map(move |name| (*name, it))).collect()
     });

@@ -171,6 +171,8 @@ impl Hasher<'_> {
             HiveType::Float => vector::map(vector::values(array), |bits: i32| murmur3(&(bits as f32).to_be_bytes())),
             HiveType::Double => vector::map(vector::values(array), |bits: i64| murmur3(&(bits as f64).to_be_bytes())),
             HiveType::Binary => array.as_binary_view().bytes_iter().map(murmur3).collect(),
+            &HiveType::Decimal(_, scale) => wide_values(array).iter().map(|&it| murmur_decimal(it, scale)).collect(),
+            HiveType::Timestamp => wide_values(array).iter().map(|&nanos| murmur_timestamp(nanos)).collect(),
             _ if ty.is_text() => array.as_string_view().bytes_iter().map(murmur3).collect(),
             _ => vector::map(&self.java_codes(array, ty), |code| murmur3(&code.to_be_bytes())),
         }
@@ -186,6 +188,38 @@ fn big_decimal_code(unscaled: i128, scale: u8) -> i32 {
 fn instant_code(nanos: i128) -> i32 {
     let (seconds, nanos) = split_seconds(nanos);
     fold_halves(seconds << 30 | i64::from(nanos))
+}
+
+/// Hashes the digits without trailing zeros, as the fewest bytes of two's complement.
+fn murmur_decimal(unscaled: i128, scale: u8) -> i32 {
+    let digits = strip_trailing_zeros(unscaled, scale).0;
+    let spare_bits = (digits ^ digits >> 127).leading_zeros() - 1;
+    murmur3(&digits.to_be_bytes()[spare_bits as usize / 8..])
+}
+
+/// Hashes Hive's serialized form: 31 bits of seconds and a flag for more, then the fraction with its digits reversed,
+/// complemented if the other bits of the seconds follow.
+fn murmur_timestamp(nanos: i128) -> i32 {
+    let (seconds, nanos) = split_seconds(nanos);
+    let reversed = (0..9).fold(0, |reversed, place| reversed * 10 + i64::from(nanos / 10u32.pow(place) % 10));
+    let rest = match (seconds >> 31, reversed) {
+        (0, 0) => &[][..],
+        (0, _) => &[reversed],
+        (high, _) => &[!reversed, high],
+    };
+    let mut bytes = (seconds as u32 & i32::MAX as u32 | u32::from(!rest.is_empty()) << 31).to_be_bytes().to_vec();
+    for &number in rest {
+        // Hadoop's variable-length integer.
+        if (-112..=127).contains(&number) {
+            bytes.push(number as u8);
+        } else {
+            let magnitude = number ^ number >> 63;
+            let significant = &magnitude.to_be_bytes()[magnitude.leading_zeros() as usize / 8..];
+            bytes.push((if number < 0 { -120 } else { -112 } - significant.len() as i32) as u8);
+            bytes.extend(significant);
+        }
+    }
+    murmur3(&bytes)
 }
 
 /// Murmur3 for 32 bits, with Hive's seed, and with its habit of sign-extending the last bytes.

@@ -72,7 +72,7 @@ fn nearest_timestamp(nanos: i128) -> Timestamp {
 
 /// What clocks in `zone` show at an instant.
 pub fn to_wall_clock(instant: i128, zone: &TimeZone) -> i128 {
-    instant + i128::from(zone.to_offset(nearest_timestamp(instant)).seconds()) * NANOS_PER_SECOND
+    instant.saturating_add(i128::from(zone.to_offset(nearest_timestamp(instant)).seconds()) * NANOS_PER_SECOND)
 }
 
 /// When clocks in `zone` show a time. As in Java, a time that is skipped or repeated takes the earlier offset.
@@ -81,7 +81,7 @@ pub fn to_instant(wall_clock: i128, zone: &TimeZone) -> i128 {
     let (AmbiguousOffset::Unambiguous { offset }
     | AmbiguousOffset::Gap { before: offset, .. }
     | AmbiguousOffset::Fold { before: offset, .. }) = zone.to_ambiguous_timestamp(civil).offset();
-    wall_clock - i128::from(offset.seconds()) * NANOS_PER_SECOND
+    wall_clock.saturating_sub(i128::from(offset.seconds()) * NANOS_PER_SECOND)
 }
 
 /// The three-letter names that Java knows and the zone database does not.

@@ -1,6 +1,7 @@
 //! Conversions between types. A value that cannot be converted becomes NULL.
 
 pub(crate) mod decimal;
+pub(crate) mod named;
 mod numbers;
 pub(crate) mod store;
 mod text;

@@ -83,20 +83,20 @@ pub(crate) static FUNCTIONS: &[Scalar] = &[
     Scalar::new(&["cos"], "cos(x)", "The cosine of x radians.", ("cos(0)", "1.0"), |call| total(call, f64::cos)),
     Scalar::new(&["tan"], "tan(x)", "The tangent of x radians.", ("tan(0)", "0.0"), |call| total(call, f64::tan)),
     Scalar::new(&["asin"], "asin(x)", "The arc sine in radians; NULL outside -1 to 1.", ("asin(0)", "0.0"), |call| {
-        partial(call, |x| (x.abs() <= 1.0).then(|| x.asin()))
+        partial(call, |x| (x.abs() <= 1.0 || x.is_nan()).then(|| x.asin()))
     }),
     Scalar::new(&["acos"], "acos(x)", "The arc cosine in radians; NULL outside -1 to 1.", ("acos(1)", "0.0"), |call| {
-        partial(call, |x| (x.abs() <= 1.0).then(|| x.acos()))
+        partial(call, |x| (x.abs() <= 1.0 || x.is_nan()).then(|| x.acos()))
     }),
     Scalar::new(&["atan"], "atan(x)", "The arc tangent in radians.", ("atan(0)", "0.0"), |call| total(call, f64::atan)),
     Scalar::new(&["sinh"], "sinh(x)", "The hyperbolic sine.", ("sinh(0)", "0.0"), |call| total(call, f64::sinh)),
     Scalar::new(&["cosh"], "cosh(x)", "The hyperbolic cosine.", ("cosh(0)", "1.0"), |call| total(call, f64::cosh)),
     Scalar::new(&["tanh"], "tanh(x)", "The hyperbolic tangent.", ("tanh(0)", "0.0"), |call| total(call, f64::tanh)),
     Scalar::new(&["degrees"], "degrees(x)", "x radians in degrees.", ("degrees(pi())", "180.0"), |call| {
-        total(call, |x| x * 180.0 / consts::PI)
+        total(call, f64::to_degrees)
     }),
     Scalar::new(&["radians"], "radians(x)", "x degrees in radians.", ("radians(180)", "3.141592653589793"), |call| {
-        total(call, |x| x / 180.0 * consts::PI)
+        total(call, f64::to_radians)
     }),
     Scalar::new(&["pi"], "pi()", "The number pi.", ("pi()", "3.141592653589793"), |call| constant(call, consts::PI)),
     Scalar::new(&["e"], "e()", "Euler's number.", ("e()", "2.718281828459045"), |call| constant(call, consts::E)),

@@ -2,8 +2,8 @@
 
 use common::settings::functions::STRICT_TYPE_SAFETY;
 use common::settings::language::STRICT_MODE;
-use common::text::{Scaled, parse_scaled};
-use common::{Environment, HiveType, MAX_NARROW_PRECISION, Result, Value};
+use common::text::{Scaled, parse_double, parse_scaled, trim};
+use common::{Environment, HiveType, MAX_NARROW_PRECISION, MAX_PRECISION, Result, Value};
 use plan::Expr;
 
 use super::Comparison;
@@ -91,6 +91,15 @@ fn adapt(literal: &Expr, other: &Expr) -> Option<Expr> {
     (adapted.as_literal()?.is_null() == value.is_null()).then_some(adapted)
 }
 
+/// Takes all that a cast to DOUBLE would: also a `d` or `f` at the end, infinities, and NaN as the greatest number.
+fn read_number(text: &[u8], scale: u8) -> Option<Scaled> {
+    parse_scaled(text, scale).or_else(|| {
+        let unbounded =
+            Scaled { negative: parse_double(text)? < 0.0, magnitude: power(MAX_PRECISION), ..Scaled::default() };
+        Some(parse_scaled(trim(text).split_last()?.1, scale).unwrap_or(unbounded))
+    })
+}
+
 /// Reads text for `text operator decimal`. A number with too many places is rounded in the direction that keeps the
 /// answer, and one that is too large, or can equal nothing, becomes the first value beyond the type.
 pub(super) fn comparand(call: &mut Call) -> Result<Kernel> {
@@ -118,7 +127,7 @@ pub(super) fn comparand(call: &mut Call) -> Result<Kernel> {
     Kernel::new(ty.clone(), move |args| {
         let texts = args.text(0);
         let (values, nulls) =
-            vector::collect_optional(args.rows, |row| parse_scaled(texts.get(row)?.as_bytes(), scale).map(convert));
+            vector::collect_optional(args.rows, |row| read_number(texts.get(row)?.as_bytes(), scale).map(convert));
         Ok(match precision {
             ..=MAX_NARROW_PRECISION => vector::array(&ty.arrow(), vector::map(&values, |value| value as i64), nulls),
             _ => vector::array(&ty.arrow(), values, nulls),

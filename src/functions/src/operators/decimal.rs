@@ -26,7 +26,7 @@ pub(super) fn bind(call: &mut Call, operator: Operator) -> Result<Kernel> {
         Operator::Multiply => (p1 - s1 + p2 - s2 + 1, s1 + s2),
         Operator::Divide => (p1 - s1 + s2, LEAST_ADJUSTED_SCALE.max(s1 + p2 + 1)),
         Operator::Remainder => ((p1 - s1).min(p2 - s2), s1.max(s2)),
-        Operator::Modulo => (p2 - s2, s1.max(s2)),
+        Operator::Modulo => ((p1 - s1).max(p2 - s2), s1.max(s2)),
     };
     let scale = exact_scale.min(MAX_PRECISION.saturating_sub(whole).max(LEAST_ADJUSTED_SCALE));
     let precision = (whole + scale).min(MAX_PRECISION);

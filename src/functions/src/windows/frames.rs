@@ -122,6 +122,7 @@ impl<'a> Layout<'a> {
                         edge += 1;
                     }
                 }
+                Some(ruler) if ruler.follows_nulls => edge = peers.end,
                 _ => edge = if is_end { peers.end } else { peers.start },
             }
             edges.resize(peers.end as usize, edge);
@@ -133,6 +134,8 @@ impl<'a> Layout<'a> {
 /// Measures the distance between rows by their sort key: numbers as they are, dates in days, timestamps in seconds.
 pub(super) struct Ruler<'a> {
     key: &'a ArrayRef,
+    /// Hive finds nothing FOLLOWING the NULLs that sort last, not even each other.
+    pub follows_nulls: bool,
     /// Whether the first row lies before the place at a distance from the second.
     pub precedes: Box<dyn Fn(usize, usize) -> bool + 'a>,
 }
@@ -151,6 +154,7 @@ impl<'a> Ruler<'a> {
                 (if descending { place.less(value) } else { value.less(place) }) || (inclusive && value.same(place))
             })
         }
+        let follows_nulls = distance > 0 && !order.nulls_first;
         let (descending, distance) = (order.descending, if order.descending { -distance } else { distance });
         let exact = |unit: i128| {
             test(
@@ -169,7 +173,7 @@ impl<'a> Ruler<'a> {
             ty if ty.is_integer() || *ty == HiveType::Date => exact(1),
             _ => return None,
         };
-        Some(Self { key, precedes })
+        Some(Self { key, follows_nulls, precedes })
     }
 
     /// NULLs are infinitely far away, on the side on which they were sorted.
