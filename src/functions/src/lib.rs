@@ -39,4 +39,5 @@ pub use comparable::comparable;
 pub use evaluate::{Evaluator, Projector};
 pub use generate::{RowGenerator, generator};
 pub use hashing::{bucket_number, bucket_numbers};
+pub use library::java;
 pub use windows::{WindowEvaluator, window};
