@@ -143,7 +143,6 @@ impl Serde {
         let fits = match self {
             Self::Native(own) => container == own,
             Self::Columnar | Self::LazyBinaryColumnar => container == Container::RcFile,
-            Self::LazyBinary => container == Container::Sequence,
             _ => matches!(container, Container::Text | Container::Sequence),
         };
         let refusal =
@@ -168,19 +167,18 @@ pub(crate) fn reader(options: &Options) -> Result<Arc<dyn FileReader>> {
 pub(crate) fn writer(options: &Options) -> Result<Arc<dyn FileWriter>> {
     let (container, serde) = (Container::of_output(&options.storage.output_format)?, Serde::of(options.storage)?);
     serde.check_fits(container, options)?;
+    let rows = || rows::encoder(serde, container == Container::Text, options);
     Ok(match container {
-        Container::Text => Arc::new(text::TextWriter::new(rows::encoder(serde, options)?, options)?),
+        Container::Text => Arc::new(text::TextWriter::new(rows()?, serde == Serde::LazyBinary, options)?),
         Container::Parquet => Arc::new(parquet::ParquetWriter::new(options)?),
         Container::Orc => Arc::new(orc::OrcWriter::new(options)?),
         Container::Avro => Arc::new(avro::AvroWriter::new(options)?),
         Container::Sequence => Arc::new(hadoop::SequenceWriter {
-            rows: rows::encoder(serde, options)?,
+            rows: rows()?,
             is_binary: serde == Serde::LazyBinary,
             codec: Codec::for_output(options)?,
         }),
-        Container::RcFile => {
-            Arc::new(hadoop::RcWriter { rows: rows::encoder(serde, options)?, codec: Codec::for_output(options)? })
-        }
+        Container::RcFile => Arc::new(hadoop::RcWriter { rows: rows()?, codec: Codec::for_output(options)? }),
     })
 }
 

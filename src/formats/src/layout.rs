@@ -22,18 +22,21 @@ pub struct Block {
 /// A format that may be cut anywhere is cut into blocks of about this size.
 pub(crate) const BLOCK_BYTES: u64 = 4 << 20;
 
+#[derive(Clone)]
 pub(crate) struct Layout {
     pub blocks: Arc<[Block]>,
     /// The format's own header or footer.
     metadata: Arc<dyn Any + Send + Sync>,
-    memory: usize,
+    metadata_bytes: usize,
 }
 
 impl Layout {
     pub fn new(blocks: Vec<Block>, metadata: impl Any + Send + Sync, metadata_bytes: usize) -> Self {
-        let block_bytes = |block: &Block| size_of::<Block>() + size_of_val(&block.bounds[..]);
-        let memory = 256 + metadata_bytes + blocks.iter().map(block_bytes).sum::<usize>();
-        Self { blocks: blocks.into(), metadata: Arc::new(metadata), memory }
+        Self { blocks: blocks.into(), metadata: Arc::new(metadata), metadata_bytes }
+    }
+
+    fn block_bytes(&self) -> usize {
+        128 + self.blocks.iter().map(|block| size_of::<Block>() + size_of_val(&block.bounds[..])).sum::<usize>()
     }
 
     pub fn metadata<T: Any + Send + Sync>(&self) -> Arc<T> {
@@ -61,33 +64,58 @@ pub(crate) fn even_blocks(length: u64) -> Vec<Block> {
 /// The file and the decoding key.
 type Key = (FileIdentity, u64);
 
-const GENERATION_BYTES: usize = 48 << 20;
+const GENERATION_BYTES: usize = 32 << 20;
 
 /// When the newer generation is full, the older is forgotten. What is used again moves to the newer.
-#[derive(Default)]
-struct Generations {
-    newer: HashMap<Key, Arc<Layout>>,
+struct Generations<T> {
+    /// Each with its size.
+    newer: HashMap<Key, (T, usize)>,
     newer_bytes: usize,
-    older: HashMap<Key, Arc<Layout>>,
+    older: HashMap<Key, (T, usize)>,
 }
 
-static LAYOUTS: LazyLock<Mutex<Generations>> = LazyLock::new(Mutex::default);
+impl<T: Clone> Generations<T> {
+    fn new() -> Mutex<Self> {
+        Mutex::new(Self { newer: HashMap::new(), newer_bytes: 0, older: HashMap::new() })
+    }
 
-pub(crate) fn cached(key: Key, load: impl FnOnce() -> Result<Layout>) -> Result<Arc<Layout>> {
-    let mut layouts = LAYOUTS.lock();
-    if let Some(layout) = layouts.newer.get(&key) {
-        return Ok(layout.clone());
+    fn get(&mut self, key: Key) -> Option<T> {
+        if let Some((value, _)) = self.newer.get(&key) {
+            return Some(value.clone());
+        }
+        let (value, bytes) = self.older.remove(&key)?;
+        self.insert(key, value.clone(), bytes);
+        Some(value)
     }
-    let older = layouts.older.remove(&key);
-    drop(layouts);
-    let layout = older.map_or_else(|| load().map(Arc::new), Ok)?;
-    let mut layouts = LAYOUTS.lock();
-    if layouts.newer_bytes > GENERATION_BYTES {
-        let newer = std::mem::take(&mut layouts.newer);
-        *layouts = Generations { older: newer, ..Generations::default() };
+
+    fn insert(&mut self, key: Key, value: T, bytes: usize) {
+        if self.newer_bytes > GENERATION_BYTES {
+            (self.older, self.newer_bytes) = (std::mem::take(&mut self.newer), 0);
+        }
+        if self.newer.insert(key, (value, bytes)).is_none() {
+            self.newer_bytes += bytes;
+        }
     }
-    if layouts.newer.insert(key, layout.clone()).is_none() {
-        layouts.newer_bytes += layout.memory;
+}
+
+/// Blocks are kept apart from footers, which are many times larger, and which a scan of cached columns never needs.
+static BLOCKS: LazyLock<Mutex<Generations<Arc<[Block]>>>> = LazyLock::new(Generations::new);
+static LAYOUTS: LazyLock<Mutex<Generations<Layout>>> = LazyLock::new(Generations::new);
+
+pub(crate) fn cached_blocks(key: Key, load: impl FnOnce() -> Result<Layout>) -> Result<Arc<[Block]>> {
+    if let Some(blocks) = BLOCKS.lock().get(key) {
+        return Ok(blocks);
     }
+    let layout = cached(key, load)?;
+    BLOCKS.lock().insert(key, layout.blocks.clone(), layout.block_bytes());
+    Ok(layout.blocks)
+}
+
+pub(crate) fn cached(key: Key, load: impl FnOnce() -> Result<Layout>) -> Result<Layout> {
+    if let Some(layout) = LAYOUTS.lock().get(key) {
+        return Ok(layout);
+    }
+    let layout = load()?;
+    LAYOUTS.lock().insert(key, layout.clone(), layout.block_bytes() + layout.metadata_bytes);
     Ok(layout)
 }

@@ -32,7 +32,7 @@ pub(crate) trait BlockReader: Send {
 pub(crate) struct Request {
     pub listed: DataFile,
     pub file: OpenFile,
-    pub layout: Arc<Layout>,
+    pub layout: Layout,
     block: usize,
     pub columns: Vec<usize>,
     pub row_offsets: bool,
@@ -104,11 +104,8 @@ impl Reader {
         if file.identity.bytes == 0 {
             return Ok(Arc::default());
         }
-        guarded(&file.path, || Ok(self.layout(file)?.blocks.clone()))
-    }
-
-    fn layout(&self, file: &DataFile) -> Result<Arc<Layout>> {
-        layout::cached((file.identity, self.key), || self.format.layout(file, &self.schema.columns))
+        let load = || self.format.layout(file, &self.schema.columns);
+        guarded(&file.path, || layout::cached_blocks((file.identity, self.key), load))
     }
 
     /// Reads the given positions of the table's `storage.columns`. With `row_offsets`, BLOCK__OFFSET__INSIDE__FILE
@@ -125,7 +122,7 @@ impl Reader {
             self.format.clone().open(Request {
                 listed: file.clone(),
                 file: OpenFile::new(file)?,
-                layout: self.layout(file)?,
+                layout: layout::cached((file.identity, self.key), || self.format.layout(file, &self.schema.columns))?,
                 block: block.index as usize,
                 columns: columns.to_vec(),
                 row_offsets,

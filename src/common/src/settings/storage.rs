@@ -12,6 +12,8 @@ super::settings! {
         "org.apache.hadoop.io.compress.DefaultCodec";
     /// Text may spell booleans as t, f, 1 and 0.
     EXTENDED_BOOLEANS: bool = "hive.lazysimple.extended_boolean_literal", "false";
+    /// Write a value that holds a separator or line break to a text table without ESCAPED BY, which garbles its row.
+    ALLOW_SEPARATORS: bool = "skep.text.allow.separators", "false";
     /// Parquet's codec: snappy, zstd, gzip, lz4, lz4_raw or uncompressed.
     PARQUET_COMPRESSION: String = "parquet.compression", "snappy";
     /// Match Parquet columns by position instead of by name.

@@ -331,14 +331,22 @@ pub(crate) fn list_array(
     Ok(Arc::new(ListArray::try_new(HiveType::item_field(item), offsets, items, nulls)?))
 }
 
-/// Drops entries whose key is NULL or repeats an earlier one of the same map.
+/// Which of a map's entries with equal keys counts.
+#[derive(Clone, Copy)]
+pub(crate) enum Repeated {
+    First,
+    Last,
+}
+
+/// Drops entries whose key is NULL or repeated.
 pub(crate) fn map_array(
     (key, value): (&HiveType, &HiveType),
     mut offsets: OffsetBuffer<i32>,
     mut columns: [ArrayRef; 2],
     nulls: Option<NullBuffer>,
+    repeated: Repeated,
 ) -> Result<ArrayRef> {
-    let kept = first_keys(&offsets, &columns[0])?;
+    let kept = distinct_keys(&offsets, &columns[0], repeated)?;
     if kept.count_set_bits() < kept.len() {
         let length = |ends: &[i32]| kept.slice(ends[0] as usize, (ends[1] - ends[0]) as usize).count_set_bits();
         offsets = OffsetBuffer::from_lengths(offsets.windows(2).map(length));
@@ -349,7 +357,7 @@ pub(crate) fn map_array(
     Ok(Arc::new(MapArray::try_new(HiveType::entries_field(key, value), offsets, entries, nulls, false)?))
 }
 
-fn first_keys(offsets: &[i32], keys: &ArrayRef) -> Result<BooleanBuffer> {
+fn distinct_keys(offsets: &[i32], keys: &ArrayRef, repeated: Repeated) -> Result<BooleanBuffer> {
     /// Up to this many entries, comparing each key with the earlier ones is quicker than hashing.
     const FEW: usize = 16;
     let comparable = functions::comparable(keys);
@@ -360,13 +368,18 @@ fn first_keys(offsets: &[i32], keys: &ArrayRef) -> Result<BooleanBuffer> {
     kept.append_n(keys.len(), false);
     let mut seen = HashSet::new();
     for ends in offsets.windows(2) {
-        let range = ends[0] as usize..ends[1] as usize;
-        for entry in range.clone().filter(|&entry| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(entry))) {
-            let is_first = match range.len() {
-                ..=FEW => (range.start..entry).all(|earlier| rows.row(earlier) != rows.row(entry)),
-                _ => seen.insert((range.start, rows.row(entry))),
+        let (start, count) = (ends[0] as usize, (ends[1] - ends[0]) as usize);
+        let entry = |rank: usize| match repeated {
+            Repeated::First => start + rank,
+            Repeated::Last => start + count - 1 - rank,
+        };
+        for rank in (0..count).filter(|&rank| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(entry(rank)))) {
+            let key = rows.row(entry(rank));
+            let is_new = match count {
+                ..=FEW => (0..rank).all(|earlier| rows.row(entry(earlier)) != key),
+                _ => seen.insert((start, key)),
             };
-            kept.set_bit(entry, is_first);
+            kept.set_bit(entry(rank), is_new);
         }
     }
     Ok(kept.finish())

@@ -169,7 +169,7 @@ impl Decoder<'_> {
                     if let Some(Shape::Map(value)) = declared.map(|it| &it.shape) { Some(&**value) } else { None };
                 let (values, value) = self.column(values, value, declared)?;
                 let columns = [Arc::new(Views::new(self.data, &keys).strings()), values];
-                let array = map_array((&HiveType::String, &value), offsets, columns, present(&spans))?;
+                let array = map_array((&HiveType::String, &value), offsets, columns, present(&spans), Repeated::Last)?;
                 return Ok((array, HiveType::map(HiveType::String, value)));
             }
             Shape::Null => new_null_array(&ty.arrow(), spans.len()),

@@ -16,7 +16,7 @@ use super::schema::{Member, Schema, Shape};
 use super::table::declared_schema;
 use super::{LEGACY_OFFSETS, MAGIC, PROLEPTIC, WRITER_ZONE};
 use crate::arrays::build::{Data, Span};
-use crate::arrays::conform::{Matching, conform};
+use crate::arrays::conform::{Conversion, Matching, Rules};
 use crate::binary::{Input, corrupt};
 use crate::calendar::Clock;
 use crate::files::OpenFile;
@@ -148,7 +148,8 @@ impl AvroBlock {
                 (None, Some(declared)) => (default_column(declared, rows)?, declared.schema.ty.clone()),
                 (None, None) => return Ok(new_null_array(&field.ty.arrow(), rows)),
             };
-            conform(&array, &ty, &field.ty, Matching::Name, env)
+            Conversion { matching: Matching::Name, rules: Rules::Cast, env }
+                .apply(&array, &ty, &field.ty)
                 .map_err(|error| error.context(format_args!("column {}", field.name)))
         };
         self.request.fields().zip(sources).map(column).collect()

@@ -8,10 +8,10 @@ use crate::options::Options;
 
 /// The text of `avro.schema.literal`, or of the file that `avro.schema.url` names.
 pub(super) fn declared_schema(options: &Options) -> Result<Option<String>> {
-    // A partition that was added before the table had the property goes by it too.
+    // Every partition is read by the table's schema, however old its own is.
     let property = |name: &str| {
-        let value = options.property(name).or(options.table.storage.serde_properties.get(name).map(String::as_str));
-        value.filter(|&value| value != "none")
+        let of_table = options.table.properties.get(name).or(options.table.storage.serde_properties.get(name));
+        of_table.or(options.storage.serde_properties.get(name)).filter(|&value| value != "none")
     };
     let text = match (property("avro.schema.literal"), property("avro.schema.url")) {
         (Some(literal), _) => Some(literal.to_owned()),

@@ -10,7 +10,7 @@ use super::schema::{Schema, Shape};
 use super::table::{declared_schema, derived_schema};
 use super::{LEGACY_OFFSETS, MAGIC, PROLEPTIC, WRITER_ZONE};
 use crate::arrays::column::{Column, Values, append_view};
-use crate::arrays::conform::{Matching, conform};
+use crate::arrays::conform::Conversion;
 use crate::binary::{put_big_endian, put_varint, zigzag};
 use crate::options::Options;
 use crate::sync::Marker;
@@ -85,7 +85,7 @@ impl Encoder for AvroFile {
         let members = format.schema.members()?;
         let arrays = batch.columns.iter().zip(&format.columns).zip(members);
         let arrays = arrays.map(|((array, field), member)| {
-            conform(array, &field.ty, &member.schema.ty, Matching::Position, &format.env)
+            Conversion::positional(&format.env).apply(array, &field.ty, &member.schema.ty)
         });
         let arrays = arrays.collect::<Result<Vec<_>>>()?;
         let columns: Vec<_> =

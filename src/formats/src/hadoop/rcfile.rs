@@ -10,13 +10,12 @@ use itertools::Itertools;
 use super::header::{Header, Records};
 use super::vint::{put_int, put_vint, put_vint_sized};
 use crate::arrays::build::{Data, Span};
-use crate::arrays::column::Column;
 use crate::binary::{Input, corrupt};
 use crate::compression::Codec;
 use crate::format::Container;
 use crate::layout::Layout;
 use crate::reader::{BlockReader, FileReader, Request};
-use crate::rows::{RowEncoder, Rows, Serde};
+use crate::rows::{Cells, RowEncoder, Rows, Serde};
 use crate::writer::{Encoder, FileWriter};
 
 const COLUMN_COUNT: &str = "hive.io.rcfile.column.number";
@@ -112,12 +111,6 @@ impl FileWriter for RcWriter {
     }
 }
 
-#[derive(Clone, Default)]
-struct Cells {
-    values: Vec<u8>,
-    lengths: Vec<u32>,
-}
-
 struct RcFile {
     format: Arc<RcWriter>,
     header: Header,
@@ -127,15 +120,7 @@ struct RcFile {
 
 impl Encoder for RcFile {
     fn write(&mut self, batch: &Batch, out: &mut Vec<u8>) -> Result<()> {
-        let rows = &self.format.rows;
-        for (column, Cells { values, lengths }) in Column::of_batch(&rows.columns, batch).iter().zip(&mut self.columns)
-        {
-            for row in 0..batch.rows {
-                let start = values.len();
-                rows.encode_cell(column, row, values)?;
-                lengths.push((values.len() - start) as u32);
-            }
-        }
+        self.format.rows.encode_cells(batch, &mut self.columns)?;
         self.rows += batch.rows;
         let bytes = self.columns.iter().map(|cells| cells.values.len() + cells.lengths.len()).sum::<usize>();
         if bytes >= GROUP_BYTES { self.flush(out) } else { Ok(()) }

@@ -178,7 +178,7 @@ fn collection(
     let first = children[0].next(count, clock, env)?;
     match ty {
         HiveType::Map(key, value) => {
-            map_array((key, value), offsets, [first, children[1].next(count, clock, env)?], None)
+            map_array((key, value), offsets, [first, children[1].next(count, clock, env)?], None, Repeated::Last)
         }
         _ => list_array(&children[0].ty, offsets, first, None),
     }

@@ -13,7 +13,7 @@ use super::decode::{Decoder, Stripe};
 use super::statistics::bounds;
 use super::streams::Compression;
 use super::types::hive_type;
-use crate::arrays::conform::{Matching, conform, keeps_values};
+use crate::arrays::conform::{Conversion, Matching, Rules, keeps_values};
 use crate::binary::corrupt;
 use crate::calendar::Clock;
 use crate::files::OpenFile;
@@ -192,10 +192,11 @@ impl BlockReader for StripeReader {
             return Ok(None);
         }
         self.rows_left -= rows;
+        let conversion = Conversion { matching: self.matching, rules: Rules::Orc, env };
         let decode = |((_, field), decoder): ((usize, &Field), &mut Option<Decoder>)| {
             let Some(decoder) = decoder else { return Ok(new_null_array(&field.ty.arrow(), rows)) };
             (decoder.next(rows, &self.clock, env))
-                .and_then(|array| conform(&array, &decoder.ty, &field.ty, self.matching, env))
+                .and_then(|array| conversion.apply(&array, &decoder.ty, &field.ty))
                 .map_err(|error| error.context(format_args!("column {}", field.name)))
         };
         let columns = self.request.fields().zip(&mut self.decoders).map(decode).collect::<Result<_>>()?;

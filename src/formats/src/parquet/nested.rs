@@ -17,7 +17,7 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 use super::failure;
 use super::leaves::{interpret, stored_type};
 use super::pages::pages;
-use crate::arrays::build::{list_array, map_array, struct_array};
+use crate::arrays::build::{Repeated, list_array, map_array, struct_array};
 use crate::binary::corrupt;
 use crate::calendar::Clock;
 use crate::files::OpenFile;
@@ -123,7 +123,10 @@ fn assemble(
             let wanted = if let HiveType::Map(key, value) = wanted { [&**key, value] } else { [unknown; 2] };
             let (keys, key) = assemble(map.keys(), wanted[0], leaves, clock)?;
             let (values, value) = assemble(map.values(), wanted[1], leaves, clock)?;
-            Ok((map_array((&key, &value), map.offsets().clone(), [keys, values], nulls)?, HiveType::map(key, value)))
+            Ok((
+                map_array((&key, &value), map.offsets().clone(), [keys, values], nulls, Repeated::Last)?,
+                HiveType::map(key, value),
+            ))
         }
         DataType::Struct(members) => {
             let wanted = if let HiveType::Struct(fields) = wanted { &fields[..] } else { &[] };

@@ -20,7 +20,7 @@ use super::leaves::{bounds, interpret, stored_type};
 use super::nested::{NestedColumn, Source};
 use super::pages::pages;
 use super::{LEGACY_OFFSETS, PROLEPTIC_DATES, WRITER_ZONE, failure};
-use crate::arrays::conform::{Matching, conform, keeps_values};
+use crate::arrays::conform::{Conversion, Matching, Rules, keeps_values};
 use crate::binary::corrupt;
 use crate::calendar::Clock;
 use crate::files::OpenFile;
@@ -207,9 +207,10 @@ impl BlockReader for RowGroup {
             return Ok(None);
         }
         self.rows_left -= rows;
-        let (clock, env) = (&self.footer.clock, self.request.env());
+        let clock = &self.footer.clock;
+        let conversion = Conversion { matching: self.matching, rules: Rules::Parquet, env: self.request.env() };
         let decode = |((_, field), decoder): ((usize, &Field), &mut Decoder)| {
-            let to_table = |array: ArrayRef, ty: &HiveType| conform(&array, ty, &field.ty, self.matching, env);
+            let to_table = |array: ArrayRef, ty: &HiveType| conversion.apply(&array, ty, &field.ty);
             let column = match decoder {
                 Decoder::Missing => Ok(new_null_array(&field.ty.arrow(), rows)),
                 Decoder::Flat(column, leaf, ty) => {

@@ -9,7 +9,7 @@ use memchr::memchr2;
 use super::{Context, Decode, Encode};
 use crate::arrays::build::{Data, Span, Views, fields};
 use crate::arrays::column::Column;
-use crate::arrays::conform::{Matching, conform};
+use crate::arrays::conform::Conversion;
 use crate::options::Options;
 use crate::text::index::Syntax;
 
@@ -104,7 +104,7 @@ impl Decode for Csv {
             }
         }
         let views = Views::new(context.data, &inner).rewrite(&awkward, |field, out| self.unquote(field, out));
-        conform(&views.text(&HiveType::String, context.env)?, &HiveType::String, ty, Matching::Position, context.env)
+        Conversion::positional(context.env).apply(&views.text(&HiveType::String, context.env)?, &HiveType::String, ty)
     }
 }
 

@@ -102,6 +102,7 @@ impl Json {
                     offsets,
                     [self.decode(keys, key, context)?, self.decode(values, value, context)?],
                     present(&spans),
+                    Repeated::Last,
                 )
             }
             HiveType::Struct(fields) => {

@@ -30,8 +30,8 @@ pub(super) struct Lazy {
     pub long_separator: Option<Vec<u8>>,
     pub null: Vec<u8>,
     pub escape: Option<u8>,
-    last_takes_rest: bool,
-    decodes_base64: bool,
+    pub last_takes_rest: bool,
+    pub is_base64: bool,
     scalars: Scalars,
 }
 
@@ -81,7 +81,7 @@ impl Lazy {
             null: options.property("serialization.null.format").unwrap_or("\\N").into(),
             escape,
             last_takes_rest: options.flag("serialization.last.column.takes.rest").unwrap_or(false),
-            decodes_base64: options.flag("hive.serialization.decode.binary.as.base64").unwrap_or(true),
+            is_base64: options.flag("hive.serialization.decode.binary.as.base64").unwrap_or(true),
             scalars: Scalars::new(options)?,
         })
     }
@@ -175,7 +175,7 @@ impl Lazy {
                 })?;
                 let columns =
                     [self.decode(keys, key, level + 2, context)?, self.decode(values, value, level + 2, context)?];
-                map_array((key, value), offsets, columns, present(&spans))
+                map_array((key, value), offsets, columns, present(&spans), Repeated::First)
             }
             HiveType::Struct(fields) => {
                 let members = self.split_fields(bytes, &spans, level, fields.len(), &all(fields.len()))?;
@@ -192,8 +192,10 @@ impl Lazy {
                 union_array(members, &tagged, |member, spans| self.decode(spans, &members[member], level + 1, context))
             }
             HiveType::Binary => {
-                let decode =
-                    |value: &[u8], out: &mut Vec<u8>| self.decodes_base64 && BASE64.decode_vec(value, out).is_ok();
+                let decode = |value: &[u8], out: &mut Vec<u8>| match self.is_base64 {
+                    true => BASE64.decode_vec(value, out).is_ok(),
+                    false => self.escape.is_some_and(|escape| unescape(value, escape, out)),
+                };
                 Ok(std::sync::Arc::new(Views::new(context.data, &spans).rewrite(&spans, decode).binary()))
             }
             _ if ty.is_text() => {

@@ -118,6 +118,7 @@ fn decode(spans: Vec<Span>, ty: &HiveType, context: &mut Context) -> Result<Arra
                 offsets,
                 [decode(keys, key, context)?, decode(values, value, context)?],
                 present(&spans),
+                Repeated::First,
             )?
         }
         HiveType::Struct(fields) => {

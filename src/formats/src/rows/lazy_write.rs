@@ -1,22 +1,32 @@
 //! Writing LazySimpleSerDe's text.
+//!
+//! Without an escape character, a value that holds a separator or a line break would come back as other values and
+//! other rows. Hive writes it all the same; here a table refuses it.
 
 use base64::Engine;
-use common::{Field, text};
+use common::settings::storage::ALLOW_SEPARATORS;
+use common::{Error, Field, HiveType, Result, text};
 use jiff::tz::TimeZone;
 
 use super::Encode;
 use super::lazy::{BASE64, Lazy};
 use crate::arrays::column::{Column, Values};
+use crate::options::Options;
 
 pub(super) struct LazyWriter {
     lazy: Lazy,
     /// For each byte that needs the escape before it, what follows the escape.
     escaped: [Option<u8>; 256],
+    /// Whether values that would not come back are refused.
+    is_strict: bool,
+    /// Otherwise the container knows where each row, or each column's value, ends.
+    has_lines: bool,
+    has_column_separators: bool,
     zone: TimeZone,
 }
 
 impl LazyWriter {
-    pub fn new(lazy: Lazy, zone: TimeZone) -> Self {
+    pub fn new(lazy: Lazy, has_lines: bool, has_column_separators: bool, options: &Options) -> Self {
         let mut escaped = [None; 256];
         let long = lazy.long_separator.iter().flat_map(|separator| separator.first());
         for &byte in lazy.separators.iter().chain(&lazy.escape).chain(long) {
@@ -24,7 +34,9 @@ impl LazyWriter {
         }
         // Hive does this only with `serialization.escape.crlf`, and otherwise breaks the row in two.
         (escaped[b'\n' as usize], escaped[b'\r' as usize]) = (Some(b'n'), Some(b'r'));
-        Self { lazy, escaped, zone }
+        // Directories and pipes are for other programs, whose users may be making up the lines themselves.
+        let is_strict = lazy.escape.is_none() && !options.table.name.is_empty() && !options.setting(&ALLOW_SEPARATORS);
+        Self { lazy, escaped, is_strict, has_lines, has_column_separators, zone: options.env.zone.clone() }
     }
 
     #[inline]
@@ -36,8 +48,8 @@ impl LazyWriter {
             (Values::List(..) | Values::Map(..) | Values::Struct(..) | Values::Union(..), _) => {
                 self.nested(column, row, level, out);
             }
-            (Values::Binary(values), _) => out.extend(BASE64.encode(values.value(row)).bytes()),
-            (Values::Text(_), Some(escape)) => {
+            (Values::Binary(values), _) if self.lazy.is_base64 => out.extend(BASE64.encode(values.value(row)).bytes()),
+            (Values::Text(_) | Values::Binary(_), Some(escape)) => {
                 let start = out.len();
                 column.write_text(row, &self.zone, out);
                 if let Some(first) = out[start..].iter().position(|&byte| self.escaped[byte as usize].is_some()) {
@@ -84,6 +96,35 @@ impl LazyWriter {
             _ => unreachable!("{} is primitive", column.ty),
         }
     }
+
+    /// The first of `endings` in any text at or below a value. Each level adds the separator that ends its members.
+    fn ending_within(&self, column: &Column, rows: std::ops::Range<usize>, level: usize, endings: &[u8]) -> Option<u8> {
+        let below = |member: &Column, rows, levels: usize, separators: usize| {
+            self.ending_within(
+                member,
+                rows,
+                level + levels,
+                &[endings, &self.lazy.separators[level..level + separators]].concat(),
+            )
+        };
+        let mut present = rows.filter(|&row| !column.is_null(row));
+        let find = |value: &[u8]| value.iter().copied().find(|byte| endings.contains(byte));
+        match &column.values {
+            Values::Text(values) => present.find_map(|row| find(values.value(row).as_bytes())),
+            Values::Binary(values) if !self.lazy.is_base64 => present.find_map(|row| find(values.value(row))),
+            Values::List(offsets, items) => present.find_map(|row| below(items, offsets.of(row), 1, 1)),
+            Values::Map(offsets, entries) => present.find_map(|row| {
+                below(&entries[0], offsets.of(row), 2, 2).or_else(|| below(&entries[1], offsets.of(row), 2, 1))
+            }),
+            Values::Struct(_, members) => {
+                present.find_map(|row| members.iter().find_map(|member| below(member, row..row + 1, 1, 1)))
+            }
+            Values::Union(tags, members) => {
+                present.find_map(|row| below(&members[tags[row] as usize], row..row + 1, 1, 0))
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Encode for LazyWriter {
@@ -97,4 +138,46 @@ impl Encode for LazyWriter {
             self.value(column, row, 1, out);
         }
     }
+
+    fn check(&self, fields: &[Field], columns: &[Column], rows: usize) -> Result<()> {
+        let is_separated = self.has_column_separators && self.lazy.long_separator.is_none();
+        for (index, (field, column)) in fields.iter().zip(columns).enumerate().filter(|_| self.is_strict) {
+            let takes_rest = self.lazy.last_takes_rest && index + 1 == fields.len();
+            let mut endings = if self.has_lines { b"\n\r".to_vec() } else { Vec::new() };
+            endings.extend((is_separated && !takes_rest).then_some(self.lazy.separators[0]));
+            let found = match (&column.values, &self.lazy.long_separator) {
+                (Values::Text(values), Some(long))
+                    if !takes_rest
+                        && values.iter().flatten().any(|it| memchr::memmem::find(it.as_bytes(), long).is_some()) =>
+                {
+                    Some(long.clone())
+                }
+                (Values::Text(values), _) if !may_hold(values, &endings) => None,
+                _ if column.ty.is_primitive() && !column.ty.is_text() && *column.ty != HiveType::Binary => None,
+                _ => self.ending_within(column, 0..rows, 1, &endings).map(|byte| vec![byte]),
+            };
+            if let Some(separator) = found {
+                return Err(Error::execution(format!(
+                    "a value of the column {} holds '{}', which would split it when the table is read. Declare the \
+                     table with ESCAPED BY, store it as PARQUET or ORC, or set {}=true to write it as Hive does",
+                    field.name,
+                    separator.escape_ascii(),
+                    ALLOW_SEPARATORS.definition.name,
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A quick test for at most three bytes, with no branch for each of a value's.
+fn may_hold(values: &arrow::array::StringViewArray, endings: &[u8]) -> bool {
+    let Some(&first) = endings.first() else { return false };
+    let [second, third] = [1, 2].map(|index| endings.get(index).copied().unwrap_or(first));
+    let is_ending = |byte: u8| (byte == first) | (byte == second) | (byte == third);
+    values.views().iter().enumerate().any(|(row, view)| match *view as u32 {
+        // The padding of a short value may raise a false alarm.
+        ..=12 => (view >> 32 | u128::MAX << 96).to_le_bytes().iter().fold(false, |any, &byte| any | is_ending(byte)),
+        _ => memchr::memchr3(first, second, third, values.value(row).as_bytes()).is_some(),
+    })
 }

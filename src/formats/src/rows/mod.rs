@@ -18,7 +18,7 @@ use jiff::tz::TimeZone;
 
 use crate::arrays::build::{Data, Span};
 use crate::arrays::column::Column;
-use crate::arrays::conform::{Matching, conform};
+use crate::arrays::conform::Conversion;
 use crate::bad_values::Faults;
 use crate::format::Serde as Kind;
 use crate::options::Options;
@@ -129,7 +129,8 @@ impl Serde {
         let column = |(position, field): (usize, &Field)| match decoded.next() {
             Some((array, faults)) => {
                 request.report(field, faults, |position| offset(position as usize));
-                conform(&array, &self.columns[position].ty, &field.ty, Matching::Position, request.env())
+                Conversion::positional(request.env())
+                    .apply(&array, &self.columns[position].ty, &field.ty)
                     .map_err(|error| error.context(format_args!("column {}", field.name)))
             }
             None => Ok(new_null_array(&field.ty.arrow(), count)),
@@ -140,6 +141,11 @@ impl Serde {
 
 trait Encode: Send + Sync {
     fn row(&self, fields: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>);
+
+    /// Refuses values that would not be read back as they are.
+    fn check(&self, _fields: &[Field], _columns: &[Column], _rows: usize) -> Result<()> {
+        Ok(())
+    }
 
     /// One value alone, as an RCFile holds it.
     fn cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) -> Result<()> {
@@ -156,11 +162,12 @@ pub(crate) struct RowEncoder {
     flattening_zone: Option<TimeZone>,
 }
 
-pub(crate) fn encoder(kind: Kind, options: &Options) -> Result<RowEncoder> {
+/// With `has_lines`, a line break ends a row.
+pub(crate) fn encoder(kind: Kind, has_lines: bool, options: &Options) -> Result<RowEncoder> {
     let delimited = |lazy: lazy::Lazy| {
         let mut nested = options.storage.columns.iter().filter(|_| kind != Kind::DelimitedJson);
         nested.try_for_each(|field| lazy.check_depth(&field.ty))?;
-        Ok::<_, Error>(Box::new(lazy_write::LazyWriter::new(lazy, options.env.zone.clone())))
+        Ok::<_, Error>(Box::new(lazy_write::LazyWriter::new(lazy, has_lines, kind != Kind::Columnar, options)))
     };
     let encode: Box<dyn Encode> = match kind {
         Kind::LazySimple | Kind::DelimitedJson | Kind::Columnar => delimited(lazy::Lazy::new(options)?)?,
@@ -195,13 +202,31 @@ impl RowEncoder {
             });
         let arrays: Vec<_> = arrays.collect();
         let columns: Vec<_> = arrays.iter().map(|(ty, array)| Column::new(ty, array)).collect();
+        self.encode.check(&self.columns, &columns, batch.rows)?;
         (0..batch.rows).try_for_each(|row| {
             self.encode.row(&self.columns, &columns, row, out);
             end_row(out)
         })
     }
 
-    pub fn encode_cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) -> Result<()> {
-        self.encode.cell(column, row, out)
+    /// Appends each column's values to its own buffer, and their lengths to its list.
+    pub fn encode_cells(&self, batch: &Batch, out: &mut [Cells]) -> Result<()> {
+        let columns = Column::of_batch(&self.columns, batch);
+        self.encode.check(&self.columns, &columns, batch.rows)?;
+        for (column, Cells { values, lengths }) in columns.iter().zip(out) {
+            for row in 0..batch.rows {
+                let start = values.len();
+                self.encode.cell(column, row, values)?;
+                lengths.push((values.len() - start) as u32);
+            }
+        }
+        Ok(())
     }
+}
+
+/// One column's values, end to end.
+#[derive(Clone, Default)]
+pub(crate) struct Cells {
+    pub values: Vec<u8>,
+    pub lengths: Vec<u32>,
 }

@@ -2,14 +2,17 @@
 
 use arrow::array::ArrayRef;
 use common::{Error, Field, HiveType, Result};
-use regex::bytes::{Regex, RegexBuilder};
+use functions::java::regex::{Groups, Regex};
 
 use super::scalars::Scalars;
 use super::{Context, Decode};
 use crate::arrays::build::{Data, Span, Views, fields};
 use crate::options::Options;
 
-pub(super) struct Pattern(Regex);
+pub(super) struct Pattern {
+    regex: Regex,
+    scalars: Scalars,
+}
 
 impl Pattern {
     pub fn new(options: &Options) -> Result<Self> {
@@ -22,28 +25,36 @@ impl Pattern {
         let pattern = options.property("input.regex");
         let pattern =
             pattern.ok_or_else(|| Error::invalid("This table does not have serde property \"input.regex\""))?;
-        let regex = RegexBuilder::new(&format!("^(?:{pattern})$"))
-            .dot_matches_new_line(true)
-            .case_insensitive(options.flag("input.regex.case.insensitive").unwrap_or(false))
-            .build();
-        Ok(Self(regex.map_err(|error| Error::invalid(format!("The property input.regex is not valid: {error}")))?))
+        let flags = if options.flag("input.regex.case.insensitive") == Some(true) { "si" } else { "s" };
+        let regex =
+            Regex::new(&format!(r"(?{flags})^(?:{pattern})\z")).map_err(|error| error.context("input.regex"))?;
+        Ok(Self { regex, scalars: Scalars::new(options)? })
     }
 }
 
+/// Stands for a byte that is not UTF-8, and is as long.
+const UNREADABLE: char = '\u{1a}';
+
 impl Decode for Pattern {
     fn split(&self, data: &Data, rows: &[Span], columns: &[Field], wanted: &[usize]) -> Result<Vec<Vec<Span>>> {
-        let (groups, width) = (self.0.captures_len() - 1, columns.len());
-        if groups != width {
-            return Err(Error::execution(format!(
-                "input.regex has {groups} groups, but the table has {width} columns"
-            )));
+        let (count, width) = (self.regex.group_count(), columns.len());
+        if count != width {
+            return Err(Error::execution(format!("input.regex has {count} groups, but the table has {width} columns")));
         }
-        let mut found = self.0.capture_locations();
+        let Some(last) = wanted.last() else { return Ok(Vec::new()) };
+        let (mut groups, mut text) = (Groups::default(), String::new());
+        groups.want(last + 1);
         fields(rows, width, wanted, |span, row| {
-            if !wanted.is_empty() && self.0.captures_read(&mut found, span.of(&data.buffer)).is_some() {
+            text.clear();
+            for chunk in span.of(&data.buffer).utf8_chunks() {
+                text.push_str(chunk.valid());
+                text.extend(chunk.invalid().iter().map(|_| UNREADABLE));
+            }
+            if self.regex.find(&text, 0, &mut groups)?.is_some() {
                 for &column in wanted {
-                    let place = |(start, end)| Span::new(span.start() + start, span.start() + end);
-                    row[column] = found.get(column + 1).map_or(Span::NULL, place);
+                    let found = groups.get(column + 1);
+                    row[column] = found
+                        .map_or(Span::NULL, |range| Span::new(span.start() + range.start, span.start() + range.end));
                 }
             }
             Ok(())
@@ -54,7 +65,7 @@ impl Decode for Pattern {
         if ty.is_text() {
             Views::new(context.data, &spans).text(ty, context.env)
         } else {
-            Scalars::default().column(&spans, ty, context)
+            self.scalars.column(&spans, ty, context)
         }
     }
 }

@@ -4,23 +4,47 @@ use arrow::array::{ArrayRef, new_null_array};
 use arrow::datatypes::{Float32Type, Float64Type};
 use common::{HiveType, Result, text};
 
+use functions::java::dates::{Dialect, Pattern};
+use jiff::tz::TimeZone;
+
 use super::Context;
 use crate::arrays::build::{Span, booleans, integers, primitives, wides};
 use crate::options::Options;
 use common::settings::storage::EXTENDED_BOOLEANS;
 
 /// Where SerDes and tables differ in what they accept.
-#[derive(Default)]
 pub(super) struct Scalars {
     extended_booleans: bool,
+    /// Tried in order, before the usual form.
+    timestamp_formats: Vec<TimestampFormat>,
+}
+
+enum TimestampFormat {
+    Millis,
+    Pattern(Pattern),
 }
 
 impl Scalars {
     pub fn new(options: &Options) -> Result<Self> {
-        if options.property("timestamp.formats").is_some() {
-            return Err(common::Error::unsupported("timestamp.formats"));
-        }
-        Ok(Self { extended_booleans: options.setting(&EXTENDED_BOOLEANS) })
+        // Commas separate the formats, unless a backslash precedes them.
+        let formats = options.property("timestamp.formats").unwrap_or_default().replace("\\,", "\0");
+        let format = |text: &str| match &*text.trim().to_ascii_lowercase() {
+            "millis" => Some(Ok(TimestampFormat::Millis)),
+            "" | "iso8601" => None,
+            "rfc1123" => Some(Pattern::new("EEE, d MMM yyyy HH:mm:ss z", Dialect::Smart).map(TimestampFormat::Pattern)),
+            _ => Some(Pattern::new(&text.trim().replace('\0', ","), Dialect::Smart).map(TimestampFormat::Pattern)),
+        };
+        let timestamp_formats = formats.split(',').filter_map(format).collect::<Result<_>>()?;
+        Ok(Self { extended_booleans: options.setting(&EXTENDED_BOOLEANS), timestamp_formats })
+    }
+
+    #[inline]
+    fn timestamp(&self, text: &[u8]) -> Option<i128> {
+        let by_format = |format: &TimestampFormat| match format {
+            TimestampFormat::Millis => Some(i128::from(text::parse_int(text)?) * 1_000_000),
+            TimestampFormat::Pattern(pattern) => pattern.read(str::from_utf8(text).ok()?, &TimeZone::UTC),
+        };
+        self.timestamp_formats.iter().find_map(by_format).or_else(|| text::parse_timestamp(text))
     }
 
     /// For any primitive type but text and BINARY.
@@ -49,7 +73,7 @@ impl Scalars {
                 })
             }
             HiveType::Date => integers(spans, ty, faults, |span| text::parse_date(span.of(bytes)).map(i64::from)),
-            HiveType::Timestamp => wides(spans, ty, faults, |span| text::parse_timestamp(span.of(bytes))),
+            HiveType::Timestamp => wides(spans, ty, faults, |span| self.timestamp(span.of(bytes))),
             HiveType::TimestampLocalTz => {
                 wides(spans, ty, faults, |span| text::parse_timestamp_tz(span.of(bytes), zone))
             }

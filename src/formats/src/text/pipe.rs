@@ -23,7 +23,11 @@ impl RowCodec {
         let table = Table::default();
         let (serde, options) = (format::Serde::of(storage)?, Options::new(&table, storage, env));
         serde.check_fits(format::Container::Text, &options)?;
-        Ok(Self { decoder: rows::decoder(serde, &options)?, encoder: rows::encoder(serde, &options), env: env.clone() })
+        Ok(Self {
+            decoder: rows::decoder(serde, &options)?,
+            encoder: rows::encoder(serde, true, &options),
+            env: env.clone(),
+        })
     }
 
     pub fn encode(&self, batch: &Batch, out: &mut Vec<u8>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use common::{Batch, Result};
+use common::{Batch, Error, Result};
 use memchr::{memchr, memchr_iter};
 
 use super::charset::Charset;
@@ -19,13 +19,15 @@ pub(crate) struct TextWriter {
     charset: Option<Charset>,
     codec: Option<Codec>,
     skips_lines: bool,
+    /// Any byte of a binary row may happen to be a line break.
+    is_binary: bool,
 }
 
 impl TextWriter {
-    pub fn new(rows: RowEncoder, options: &Options) -> Result<Self> {
+    pub fn new(rows: RowEncoder, is_binary: bool, options: &Options) -> Result<Self> {
         let skips_lines =
             ["skip.header.line.count", "skip.footer.line.count"].iter().any(|name| options.property(name).is_some());
-        Ok(Self { rows, charset: Charset::of(options)?, codec: Codec::for_output(options)?, skips_lines })
+        Ok(Self { rows, charset: Charset::of(options)?, codec: Codec::for_output(options)?, skips_lines, is_binary })
     }
 }
 
@@ -55,7 +57,12 @@ impl Encoder for TextFile {
         let start = plain.len();
         self.format.rows.encode(batch, plain, end_line)?;
         let text = &plain[start..];
-        self.keeps_row_count &= memchr_iter(b'\n', text).count() == batch.rows && memchr(b'\r', text).is_none();
+        if memchr_iter(b'\n', text).count() != batch.rows || memchr(b'\r', text).is_some() {
+            if self.format.is_binary {
+                return Err(Error::execution("a LazyBinary row holds a line break; store the table as SEQUENCEFILE"));
+            }
+            self.keeps_row_count = false;
+        }
         if let Some(charset) = self.format.charset {
             let encoded = charset.encode(&plain[start..]);
             plain.splice(start.., encoded);
