@@ -18,4 +18,6 @@ super::settings! {
     INT_TIMESTAMP_IN_SECONDS: bool = "hive.int.timestamp.conversion.in.seconds", "false";
     /// Refuse to compare BIGINT or DECIMAL with text, or BIGINT with DOUBLE, as Hive 4 does.
     STRICT_TYPE_SAFETY: bool = "hive.strict.checks.type.safety", "false";
+    /// With `latest`, an integer divided by an integer is a decimal, not a double.
+    COMPATIBILITY: String = "hive.compat", "0.12";
 }

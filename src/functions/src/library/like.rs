@@ -4,14 +4,17 @@
 use std::sync::Arc;
 
 use arrow::array::*;
-use arrow::buffer::BooleanBuffer;
+use arrow::buffer::{BooleanBuffer, Buffer};
 use arrow::compute::kernels::comparison::starts_with;
 use common::{HiveType, Result};
 use itertools::Itertools;
+use memchr::arch::all::packedpair::Pair;
 use memchr::memmem::Finder;
 
-use super::compiled::Compiled;
+use super::compiled::{Compiled, CompiledRows};
+use super::strings::find;
 use crate::registry::{Call, Kernel, Param, Scalar};
+use crate::vector::pack_pairs;
 
 pub static FUNCTIONS: &[Scalar] = &[
     Scalar::new(
@@ -38,10 +41,9 @@ pub static FUNCTIONS: &[Scalar] = &[
     ),
 ];
 
-/// How far one search reads ahead into the rows that follow.
-const LOOKAHEAD_BYTES: usize = 4096;
-/// Values at most this far apart count as stored one after another.
-const NEIGHBOUR_GAP: usize = 256;
+/// A stretch of a buffer is swept if it is at most this many times as long as the values in it.
+const MAX_SPARSENESS: usize = 6;
+const MAX_SWEPT_NEEDLES: usize = 4;
 
 enum Piece {
     Plain(Box<Finder<'static>>),
@@ -91,7 +93,7 @@ impl Piece {
     #[inline]
     fn skip_past<'a>(&self, text: &'a str) -> Option<&'a str> {
         match self {
-            Self::Plain(finder) => Some(&text[finder.find(text.as_bytes())? + finder.needle().len()..]),
+            Self::Plain(finder) => Some(&text[find(finder, text.as_bytes())? + finder.needle().len()..]),
             Self::Wild(_) => text.char_indices().find_map(|(at, _)| self.strip_from_start(&text[at..])),
         }
     }
@@ -141,54 +143,79 @@ impl Pattern {
             let prefix = StringViewArray::new_scalar(String::from_utf8_lossy(prefix.needle()));
             return Ok(starts_with(column, &prefix)?.into_parts().0);
         }
-        let longest = self.middle.iter().filter_map(Piece::plain).max_by_key(|finder| finder.needle().len());
-        let Some(finder) = longest.filter(|_| open_ended && self.first.is_empty()) else {
-            return Ok(BooleanBuffer::collect_bool(column.len(), |row| self.matches(column.value(row))));
-        };
-        let (mut sweep, only_piece) = (Sweep::new(column, finder), self.middle.len() == 1);
+        let needles = self.middle.iter().map(|piece| piece.plain().map(Finder::needle)).collect::<Option<Vec<_>>>();
+        let sweeps = needles
+            .filter(|needles| open_ended && self.first.is_empty() && needles.len() <= MAX_SWEPT_NEEDLES)
+            .map_or_else(Vec::new, |needles| Sweep::of_buffers(column, &needles));
+        let views = column.views();
         Ok(BooleanBuffer::collect_bool(column.len(), |row| {
-            sweep.contains(row) && (only_piece || self.matches(column.value(row)))
+            let view = ByteView::from(views[row]);
+            match sweeps.get(view.buffer_index as usize).filter(|_| view.length > MAX_INLINE_VIEW_LEN) {
+                Some(Some(sweep)) => sweep.matches(view.offset as usize, view.length as usize),
+                _ => self.matches(column.value(row)),
+            }
         }))
     }
 }
 
-/// Asks which values contain a needle. Where they lie one after another in memory, one long vectorized search answers
-/// for many rows, and costs far less than a short search for each.
+/// Where each needle may start in a stretch of a buffer, one bit for each byte. Where values lie close together, one
+/// vectorized pass over all of them costs far less than a short search in each.
 struct Sweep<'a> {
-    column: &'a StringViewArray,
-    finder: &'a Finder<'static>,
-    buffer: u32,
-    /// The needle starts nowhere in this range of the buffer.
-    clear: std::ops::Range<usize>,
-    /// It starts right at the range's end.
-    hit: bool,
+    bytes: &'a [u8],
+    /// Where `bytes` starts in the buffer.
+    offset: usize,
+    starts: Vec<(&'a [u8], BooleanBuffer)>,
 }
 
 impl<'a> Sweep<'a> {
-    fn new(column: &'a StringViewArray, finder: &'a Finder<'static>) -> Self {
-        Self { column, finder, buffer: u32::MAX, clear: 0..0, hit: false }
+    /// A sweep for each buffer of which the column uses enough.
+    fn of_buffers(column: &'a StringViewArray, needles: &[&'a [u8]]) -> Vec<Option<Self>> {
+        let mut uses = vec![(usize::MAX, 0, 0); column.data_buffers().len()];
+        for view in column.views().iter().map(|view| ByteView::from(*view)).filter(|it| it.length > MAX_INLINE_VIEW_LEN)
+        {
+            let (start, end, used) = &mut uses[view.buffer_index as usize];
+            let (offset, length) = (view.offset as usize, view.length as usize);
+            (*start, *end, *used) = (offset.min(*start), (offset + length).max(*end), *used + length);
+        }
+        let sweep = |(&(start, end, used), buffer): (_, &'a Buffer)| {
+            (used > 0 && end - start <= used * MAX_SPARSENESS).then(|| Self::new(&buffer[start..end], start, needles))
+        };
+        uses.iter().zip(column.data_buffers()).map(sweep).collect()
     }
 
+    fn new(bytes: &'a [u8], offset: usize, needles: &[&'a [u8]]) -> Self {
+        let starts = |&needle: &&'a [u8]| {
+            // Only the needle's two rarest bytes are compared here.
+            let (i, j) = Pair::new(needle).map_or((0, 0), |pair| (pair.index1().into(), pair.index2().into()));
+            let (count, a, b) = ((bytes.len() + 1).saturating_sub(needle.len()), needle[i], needle[j]);
+            let from = |place: usize| bytes.get(place..place + count).unwrap_or_default();
+            (needle, pack_pairs(from(i), from(j), move |x, y| (x == a) & (y == b)))
+        };
+        Self { bytes, offset, starts: needles.iter().map(starts).collect() }
+    }
+
+    /// Whether the value at this place of the buffer holds the needles, in order.
     #[inline]
-    fn contains(&mut self, row: usize) -> bool {
-        let (view, needle) = (ByteView::from(self.column.views()[row]), self.finder.needle().len());
-        let (start, length) = (view.offset as usize, view.length as usize);
-        if length < needle {
-            return false;
-        } else if view.length <= MAX_INLINE_VIEW_LEN {
-            return self.finder.find(self.column.value(row).as_bytes()).is_some();
-        }
-        let (last_start, follows) =
-            (start + length - needle, view.buffer_index == self.buffer && start >= self.clear.start);
-        if !(follows && (last_start < self.clear.end || (self.hit && start <= self.clear.end))) {
-            let is_neighbour = follows && start <= self.clear.end + NEIGHBOUR_GAP;
-            let bytes = &self.column.data_buffers()[view.buffer_index as usize];
-            let end = bytes.len().min(start + length + if is_neighbour { LOOKAHEAD_BYTES } else { 0 });
-            let found = self.finder.find(&bytes[start..end]);
-            (self.buffer, self.hit) = (view.buffer_index, found.is_some());
-            self.clear = start..found.map_or(end + 1 - needle, |at| start + at);
-        }
-        self.hit && self.clear.end <= last_start
+    fn matches(&self, offset: usize, length: usize) -> bool {
+        let (mut from, end) = (offset - self.offset, offset - self.offset + length);
+        self.starts.iter().all(|(needle, starts)| {
+            let words = starts.inner().typed_data::<u64>();
+            while from + needle.len() <= end {
+                // The bits of the next 64 places, so that most values need one look.
+                let pair =
+                    u128::from(words[from / 64]) | u128::from(words.get(from / 64 + 1).copied().unwrap_or(0)) << 64;
+                let skipped = ((pair >> (from % 64)) as u64).trailing_zeros() as usize;
+                from += skipped;
+                if from + needle.len() > end {
+                    break;
+                } else if self.bytes[from..].starts_with(needle) {
+                    from += needle.len();
+                    return true;
+                }
+                from += 1;
+            }
+            false
+        })
     }
 }
 
@@ -218,15 +245,21 @@ fn like_several(call: &mut Call, any: bool) -> Result<Kernel> {
     }
     let patterns: Vec<_> = (1..call.args.len()).map(|index| compile(call, index)).try_collect()?;
     Kernel::new(HiveType::Boolean, move |args| {
+        if let Some(constants) = patterns.iter().map(Compiled::constant).collect::<Option<Vec<_>>>() {
+            let (column, mut matches) = (args.array(0), crate::vector::filled(!any, args.rows));
+            for pattern in constants {
+                let next = pattern.match_column(column.as_string_view())?;
+                matches = if any { &matches | &next } else { &matches & &next };
+            }
+            return Ok(Arc::new(BooleanArray::new(matches, column.nulls().cloned())));
+        }
         let (values, patterns) = (args.text(0), patterns.iter().map(|it| it.rows(args)).collect::<Result<Vec<_>>>()?);
         Ok(args.booleans(|row| {
             let text = values.get(row)?;
-            for pattern in &patterns {
-                if pattern.get(row)?.matches(text) == any {
-                    return Some(any);
-                }
-            }
-            Some(!any)
+            let settle = |settled, pattern: &CompiledRows<Pattern>| {
+                pattern.get(row).map(|it| settled || it.matches(text) == any)
+            };
+            Some(patterns.iter().try_fold(false, settle)? == any)
         }))
     })
 }

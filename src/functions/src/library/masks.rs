@@ -8,7 +8,7 @@ use plan::Expr;
 
 use super::digests::write_digest;
 use super::output::texts;
-use super::strings::{char_count, pad_char};
+use super::strings::{char_count, computed_type, pad_char};
 use crate::registry::{Args, Call, Datum, Kernel, Param, Scalar};
 
 pub static FUNCTIONS: &[Scalar] = &[
@@ -130,7 +130,7 @@ fn widest(ty: &HiveType) -> HiveType {
 
 /// A call on a CHAR, as the same call on its padded text.
 fn on_padded_text(call: &mut Call) -> Result<Kernel> {
-    let ty = widest(call.ty(0));
+    let ty = computed_type(call, widest(call.ty(0)));
     pad_char(call, 0)?;
     Kernel::rewrite(crate::cast(crate::call(call.name, call.args.clone(), call.env)?, &ty)?)
 }

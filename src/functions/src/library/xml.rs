@@ -142,10 +142,16 @@ fn normalize(document: Document) -> Result<()> {
             element.set_name(element.name().local_part());
         }
         let children = element.children();
-        for run in children.chunk_by(|a, b| a.text().is_some() && b.text().is_some()).filter(|run| run.len() > 1) {
-            let pieces: Vec<_> = run.iter().filter_map(|child| child.text()).collect();
-            pieces[0].set_text(&pieces.iter().map(|piece| piece.text()).collect::<String>());
-            pieces[1..].iter().rev().for_each(|piece| piece.remove_from_parent());
+        let runs = children.chunk_by(|a, b| a.text().is_some() && b.text().is_some());
+        if runs.clone().count() < children.len() {
+            element.replace_children(runs.map(|run| {
+                match run {
+                    [only] => *only,
+                    _ => document
+                        .create_text(&run.iter().filter_map(|it| Some(it.text()?.text())).collect::<String>())
+                        .into(),
+                }
+            }));
         }
         waiting.extend(children.into_iter().filter_map(ChildOfElement::element).map(|child| (child, depth + 1)));
     }

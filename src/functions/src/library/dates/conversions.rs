@@ -174,12 +174,13 @@ fn to_unix_timestamp(call: &mut Call) -> Result<Kernel> {
     let patterns = match (call.args.len(), dialect) {
         (2, _) => Compiled::new(call, 1, move |pattern| Ok(Pattern::new(pattern, dialect).ok()))?,
         (_, Dialect::Simple) => Compiled::Constant(Some(Pattern::new(DEFAULT_PATTERN, dialect)?)),
-        // Any timestamp will do, but not a date alone.
+        // Any timestamp with seconds will do.
         _ => {
             return Kernel::new(HiveType::BigInt, move |args| {
                 let values = args.text(0);
                 Ok(args.bigints(|row| {
-                    let text = Some(values.get(row)?.as_bytes()).filter(|text| text.contains(&b':'))?;
+                    let text = Some(values.get(row)?.as_bytes())
+                        .filter(|text| memchr::memchr_iter(b':', text).nth(1).is_some())?;
                     Some(split_seconds(parse_timestamp_tz(text, &zone)?).0)
                 }))
             });

@@ -119,7 +119,10 @@ impl DecimalFormat {
                 0
             }
         };
-        let places = number.fraction_length().max(self.least_places);
+        // With an exponent, the zeros of the pattern count digits on both sides of the point.
+        let spare =
+            if self.exponent.is_some() { (number.point.max(0) as usize).saturating_sub(self.least_whole) } else { 0 };
+        let places = number.fraction_length().max(self.least_places.saturating_sub(spare));
         number.write_whole(out, self.least_whole.max(usize::from(places == 0)), self.group);
         number.write_fraction(out, places);
         out.push(if places == 0 && self.always_point { "." } else { "" })?;

@@ -1,8 +1,11 @@
 //! The formats of `java.util.Formatter`: `%[position$][flags][width][.precision]conversion`.
 
+use arrow::array::AsArray;
 use arrow::buffer::NullBuffer;
+use arrow::datatypes::DataType;
 use common::text::{RowWriter, row_writer, truncate_chars};
 use common::{Error, HiveType, Result, Value};
+use itertools::Itertools;
 use jiff::tz::TimeZone;
 
 use super::digits::{Digits, Rounding};
@@ -76,6 +79,7 @@ impl Template {
             let ty = &types[specifier.argument];
             let fits = match conversion {
                 's' | 'S' | 'b' | 'B' => true,
+                'h' | 'H' => ty.is_numeric() || ty.is_text() || *ty == HiveType::Boolean,
                 'd' | 'o' | 'x' | 'X' | 'c' | 'C' => ty.is_integer(),
                 'f' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A' => ty.is_floating(),
                 _ => return Err(fault(&format!("has the unknown or unsupported conversion %{conversion}"))),
@@ -117,7 +121,14 @@ impl Specifier {
         match self.conversion.to_ascii_lowercase() {
             b'b' => out.push_display(!is_null && Value::from_array(array, row) != Value::Boolean(false))?,
             _ if is_null => out.push("null")?,
+            b's' if *array.data_type() == DataType::BinaryView => {
+                let bytes = array.as_binary_view().value(row).iter();
+                out.push_display(bytes.format_with(" ", |byte, write| write(&format_args!("{byte:02x}"))))?;
+            }
             b's' => (argument.text)(row, &mut out.bytes),
+            b'h' => {
+                out.push_display(format_args!("{:x}", hash_code(&Value::from_array(array, row), array.data_type())))?
+            }
             b'c' => out.push_char(char::from_u32(Value::from_array(array, row).as_int()? as u32).unwrap_or('?'))?,
             conversion => {
                 let bits = 8 * array.data_type().primitive_width()? as u32;
@@ -214,6 +225,22 @@ impl Specifier {
         digits.write_whole(out, 1, if self.has(',') { 3 } else { 0 });
         digits.write_fraction(out, places as usize);
         exponent.map_or(Some(()), |exponent| out.push_display(format_args!("e{exponent:+03}")))
+    }
+}
+
+/// What `hashCode` gives for the Java object that holds a value.
+fn hash_code(value: &Value, ty: &DataType) -> i32 {
+    let fold = |bits: u64| (bits ^ bits >> 32) as i32;
+    match (value, ty) {
+        (&Value::Int(number), DataType::Int64) => fold(number as u64),
+        (&Value::Int(number), _) => number as i32,
+        (&Value::Float(number), DataType::Float32) => (number as f32).to_bits() as i32,
+        (&Value::Float(number), _) => fold(number.to_bits()),
+        (Value::Text(text), _) => {
+            text.encode_utf16().fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+        }
+        (Value::Boolean(true), _) => 1231,
+        _ => 1237,
     }
 }
 

@@ -10,6 +10,7 @@ use regex_automata::{Input, meta};
 
 use super::regex_syntax::{Dollar, LINE_ENDS, Translation, translate};
 use crate::library::output::Output;
+use crate::library::strings::find;
 
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 
@@ -123,7 +124,7 @@ impl Regex {
     pub fn is_match(&self, text: &str) -> Result<bool> {
         Ok(match self.engine(text)? {
             Engine::Byte(byte) => memchr::memchr(*byte, text.as_bytes()).is_some(),
-            Engine::Literal(finder) => finder.find(text.as_bytes()).is_some(),
+            Engine::Literal(finder) => find(finder, text.as_bytes()).is_some(),
             Engine::Automaton(regex) => regex.is_match(text),
             Engine::Backtracking(regex) => regex.is_match(text).map_err(|error| self.gave_up(error))?,
         })
@@ -135,7 +136,7 @@ impl Regex {
         let rest = &text.as_bytes()[from..];
         let (found, length) = match self.engine(text)? {
             Engine::Byte(byte) => (memchr::memchr(*byte, rest), 1),
-            Engine::Literal(finder) => (finder.find(rest), finder.needle().len()),
+            Engine::Literal(finder) => (find(finder, rest), finder.needle().len()),
             Engine::Automaton(regex) => {
                 let found = regex.search_slots(&Input::new(text).range(from..), &mut groups.0);
                 return Ok(found.and_then(|_| groups.get(0)));

@@ -4,7 +4,7 @@ use arrow::array::{Array, AsArray};
 use common::{Error, HiveType, Result};
 use itertools::{Either, Itertools};
 
-use super::pad_char;
+use super::{computed_type, pad_char};
 use crate::library::compiled::Compiled;
 use crate::library::java::decimal_format::DecimalFormat;
 use crate::library::java::digits::Digits;
@@ -81,7 +81,7 @@ fn concat(call: &mut Call) -> Result<Kernel> {
         }
     };
     let ty = call.args.iter().map(|arg| &arg.ty).fold(HiveType::Void, joined);
-    Kernel::new(if ty == HiveType::Void { HiveType::String } else { ty }, |args| {
+    Kernel::new(if ty == HiveType::Void { HiveType::String } else { computed_type(call, ty) }, |args| {
         let parts = (0..args.values.len()).map(|index| args.text(index)).collect_vec();
         texts(args, |row, out| parts.iter().try_for_each(|part| out.push(part.get(row)?)))
     })
@@ -111,9 +111,12 @@ fn concat_ws(call: &mut Call) -> Result<Kernel> {
                 Either::Left(text) => text.get(row).map_or(Some(()), &mut add),
                 Either::Right(lists) => {
                     let items = lists.items.as_string_view();
-                    // Hive skips a NULL argument, but spells out a NULL item.
+                    // Hive skips a NULL argument, but spells out a NULL item, and takes an empty array as empty text.
                     let text = |item| if items.is_null(item) { "null" } else { items.value(item) };
-                    lists.get(row).unwrap_or_default().map(text).try_for_each(&mut add)
+                    match lists.get(row) {
+                        Some(none) if none.is_empty() => add(""),
+                        some => some.unwrap_or_default().map(text).try_for_each(&mut add),
+                    }
                 }
             })
         })

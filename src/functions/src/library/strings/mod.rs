@@ -8,6 +8,7 @@ pub mod urls;
 pub mod words;
 
 use common::{HiveType, Result};
+use memchr::memmem::Finder;
 use plan::Expr;
 
 use crate::registry::{Call, Param};
@@ -28,12 +29,31 @@ pub fn skip_chars(text: &str, count: usize) -> Option<&str> {
     Some(chars.as_str())
 }
 
+/// Where a needle first occurs. The finder is slow to start on a text shorter than its vectors.
+#[inline]
+pub fn find(finder: &Finder, text: &[u8]) -> Option<usize> {
+    match finder.needle() {
+        needle @ &[first, .., last] if text.len() < 16 + needle.len() => text
+            .windows(needle.len())
+            .position(|part| (part[0] == first) & (part[part.len() - 1] == last) && part == needle),
+        _ => finder.find(text),
+    }
+}
+
 /// Takes BINARY as it is, and any other primitive as the bytes of its text.
 pub fn expect_bytes(call: &mut Call, index: usize) -> Result<()> {
     if *call.ty(index) != HiveType::Binary {
         call.expect(index, Param::Text)?;
     }
     call.expect(index, Param::Bytes)
+}
+
+/// The type of a text that was computed from CHAR values. Hive pads it only if it is a constant.
+pub fn computed_type(call: &Call, ty: HiveType) -> HiveType {
+    match ty {
+        HiveType::Char(length) if call.args.iter().any(|arg| arg.as_literal().is_none()) => HiveType::Varchar(length),
+        other => other,
+    }
 }
 
 /// Gives a CHAR argument its trailing spaces back, for the few functions to which Hive shows them.

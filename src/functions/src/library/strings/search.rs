@@ -85,7 +85,7 @@ impl<'a> Needle<'a> {
     fn find(&self, text: &str, needle: &str) -> Option<usize> {
         match (needle.as_bytes(), &self.0) {
             (&[byte], _) => memchr::memchr(byte, text.as_bytes()),
-            (_, Some(finder)) => finder.find(text.as_bytes()),
+            (_, Some(finder)) => super::find(finder, text.as_bytes()),
             (needle, None) => memmem::find(text.as_bytes(), needle),
         }
     }

@@ -7,7 +7,7 @@ use arrow::array::{AsArray, BinaryViewArray, Int32Array};
 use common::text::truncate_chars;
 use common::{HiveType, Result};
 
-use super::{char_count, skip_chars};
+use super::{char_count, computed_type, skip_chars};
 use crate::library::output::texts;
 use crate::registry::{Call, Kernel, Param, Scalar};
 
@@ -189,7 +189,7 @@ fn change_case(call: &mut Call, ascii: fn(&mut [u8]), unicode: fn(&str) -> Strin
     call.signature(&[Param::Text], 1)?;
     // A letter may become two, as ß does.
     let limit = if let HiveType::Char(n) | HiveType::Varchar(n) = *call.ty(0) { n as usize } else { usize::MAX };
-    Kernel::new(call.ty(0).clone(), move |args| {
+    Kernel::new(computed_type(call, call.ty(0).clone()), move |args| {
         let values = args.text(0);
         texts(args, |row, out| match values.get(row)? {
             text if text.is_ascii() => out.push(text).map(|()| ascii(out.row())),
