@@ -4,11 +4,12 @@ use arrow::array::{ArrayRef, new_empty_array};
 use arrow::datatypes::DataType;
 use common::{Batch, Result};
 
-use super::{HashIndex, KeyCoder, Lane, Layout, Packed};
+use super::{HashIndex, KeyCoder, Lane, Layout, MISSING, Packed};
 
 /// An array indexed by the packed key replaces hashing while it has at most this many entries for each key.
 const MAX_SPARSENESS: usize = 16;
 const ALWAYS_DIRECT_BITS: u32 = 12;
+const MAX_EXPECTED: usize = 1 << 16;
 
 pub struct GroupTable {
     types: Vec<DataType>,
@@ -17,6 +18,8 @@ pub struct GroupTable {
     /// Each group's key.
     keys: Packed,
     index: Index,
+    /// How many groups there were before the table was last emptied; the next lot is usually alike.
+    expected: usize,
 }
 
 enum Index {
@@ -28,7 +31,14 @@ enum Index {
 impl GroupTable {
     pub fn new(types: Vec<DataType>) -> Self {
         let coders = types.iter().cloned().map(KeyCoder::new).collect();
-        Self { types, coders, layout: Layout::default(), keys: vec![Vec::new()], index: Index::Direct(Vec::new()) }
+        Self {
+            types,
+            coders,
+            layout: Layout::default(),
+            keys: vec![Vec::new()],
+            index: Index::Direct(Vec::new()),
+            expected: 0,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -79,16 +89,19 @@ impl GroupTable {
         }
         full.index = Index::Direct(Vec::new());
         let mut lanes = full.layout.unpack(&full.keys).into_iter();
-        self.layout = full.layout;
-        let decode = |coder: &KeyCoder| coder.decode(&lanes.by_ref().take(coder.lane_count()).collect::<Vec<_>>());
-        full.coders.iter().map(decode).collect()
+        self.expected = full.keys[0].len().min(MAX_EXPECTED);
+        let decode = |coder: KeyCoder| {
+            let lanes: Vec<_> = lanes.by_ref().take(coder.lane_count()).collect();
+            coder.decode(&lanes)
+        };
+        full.coders.into_iter().map(decode).collect()
     }
 
     /// Changes to a layout that holds these lanes too.
     fn widen(&mut self, lanes: &[Lane]) {
         let count = self.count();
         if count == 0 {
-            self.layout = Layout::covering(&[lanes], Some(&self.layout));
+            self.layout = Layout::covering(&[lanes], None);
             self.keys = vec![Vec::new(); self.layout.words()];
         } else {
             let stored = self.layout.unpack(&self.keys);
@@ -98,7 +111,7 @@ impl GroupTable {
     }
 
     fn reindex(&mut self, more: usize) {
-        let room = self.count() + more;
+        let room = self.count().max(self.expected) + more;
         let bits = self.layout.bits();
         self.index = if bits <= ALWAYS_DIRECT_BITS || (bits < 32 && 1 << bits <= room * MAX_SPARSENESS) {
             Index::Direct(vec![0; 1 << bits])
@@ -114,19 +127,30 @@ impl Index {
         match self {
             Self::Hashed(index) => index.insert(keys, new_rows),
             Self::Direct(ids) => {
-                let ids = &mut ids[..];
-                let group = |(row, &key): (usize, &u64)| {
-                    let id = &mut ids[key as usize];
-                    if *id == 0 {
-                        new_rows.push(row as u32);
-                        *id = (known + new_rows.len()) as u32;
-                    }
-                    *id - 1
-                };
-                keys[0].iter().enumerate().map(group).collect()
+                // Most batches bring no new key, and this loop has no branch to mispredict while it waits for memory.
+                let mut groups: Vec<u32> = keys[0].iter().map(|&key| ids[key as usize].wrapping_sub(1)).collect();
+                if groups.contains(&MISSING) {
+                    add_new_keys(ids, &keys[0], &mut groups, known, new_rows);
+                }
+                groups
             }
         }
     }
+}
+
+/// Without branches, since whether a key is new is as good as random.
+fn add_new_keys(ids: &mut [u32], keys: &[u64], groups: &mut [u32], known: usize, new_rows: &mut Vec<u32>) {
+    new_rows.resize(keys.len() + 1, 0);
+    let (rows, mut added) = (&mut new_rows[..], 0);
+    for (row, (&key, group)) in keys.iter().zip(groups).enumerate() {
+        let id = &mut ids[key as usize];
+        let is_new = *id == 0;
+        rows[added] = row as u32;
+        added += usize::from(is_new);
+        *id = std::hint::select_unpredictable(is_new, (known + added) as u32, *id);
+        *group = *id - 1;
+    }
+    new_rows.truncate(added);
 }
 
 #[cfg(test)]

@@ -6,39 +6,22 @@ use super::{Packed, prefetch};
 /// The number of a key that is not there.
 pub const MISSING: u32 = u32::MAX;
 /// How many rows ahead a probe asks for its slot.
-const LOOKAHEAD: usize = 16;
+const LOOKAHEAD: usize = 24;
 
 /// Open addressing, at most half full. A slot is a key's words and then its number plus one, or zero if it is free, so
 /// a probe touches one cache line.
 pub struct HashIndex {
     slots: Vec<u64>,
-    words: usize,
     capacity: usize,
     count: usize,
     seed: u64,
 }
 
-/// Runs `$body` with `$words` as a constant for the common widths, so that the comparisons unroll.
-macro_rules! by_width {
-    ($width:expr, |$words:ident| $body:expr) => {
-        match $width {
-            1 => {
-                let $words = 1;
-                $body
-            }
-            2 => {
-                let $words = 2;
-                $body
-            }
-            $words => $body,
-        }
-    };
-}
-
 impl HashIndex {
     pub fn with_room(words: usize, keys: usize) -> Self {
-        let capacity = (keys * 2).next_power_of_two().max(16);
-        Self { slots: vec![0; capacity * (words + 1)], words, capacity, count: 0, seed: rand::random() }
+        // Every collision is a mispredicted branch, so a table that fits the processor's cache is kept emptier.
+        let capacity = (keys * 2).max((keys * 4).min(1 << 15)).next_power_of_two().max(16);
+        Self { slots: vec![0; capacity * (words + 1)], capacity, count: 0, seed: rand::random() }
     }
 
     pub fn memory(&self) -> usize {
@@ -57,31 +40,24 @@ impl HashIndex {
     /// There must be room for all of them.
     pub fn insert(&mut self, keys: &Packed, new_rows: &mut Vec<u32>) -> Vec<u32> {
         let mut ids = self.positions(keys);
-        by_width!(self.words, |words| {
-            let keys = &keys[..words];
-            for row in 0..ids.len() {
-                self.prefetch(&ids, row, words);
-                ids[row] = self.search(keys, row, ids[row], words).unwrap_or_else(|start| {
-                    self.count += 1;
-                    keys.iter().enumerate().for_each(|(i, word)| self.slots[start + i] = word[row]);
-                    self.slots[start + words] = self.count as u64;
-                    new_rows.push(row as u32);
-                    self.count as u32 - 1
-                });
-            }
-        });
+        let slots = &mut self.slots[..];
+        match &keys[..] {
+            [a] => insert(slots, &[a], &mut ids, self.count, new_rows),
+            [a, b] => insert(slots, &[a, b], &mut ids, self.count, new_rows),
+            _ => insert(slots, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut ids, self.count, new_rows),
+        }
+        self.count += new_rows.len();
         ids
     }
 
     /// Each row's number, or [`MISSING`].
     pub fn find(&self, keys: &Packed) -> Vec<u32> {
         let mut ids = self.positions(keys);
-        by_width!(self.words, |words| {
-            for row in 0..ids.len() {
-                self.prefetch(&ids, row, words);
-                ids[row] = self.search(&keys[..words], row, ids[row], words).unwrap_or(MISSING);
-            }
-        });
+        match &keys[..] {
+            [a] => find(&self.slots, &[a], &mut ids),
+            [a, b] => find(&self.slots, &[a, b], &mut ids),
+            _ => find(&self.slots, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut ids),
+        }
         ids
     }
 
@@ -91,28 +67,44 @@ impl HashIndex {
         let start = |row: usize| others.iter().fold(self.seed, |hash, word| mix(hash, word[row]));
         last.iter().enumerate().map(|(row, &word)| (mix(start(row), word) >> shift) as u32).collect()
     }
+}
 
-    #[inline(always)]
-    fn prefetch(&self, positions: &[u32], row: usize, words: usize) {
-        if let Some(&position) = positions.get(row + LOOKAHEAD) {
-            prefetch(&self.slots[position as usize * (words + 1)]);
-        }
+// These are inlined into each arm above, so that the common widths are constants and the comparisons unroll. `ids`
+// holds each row's first position, and gets its number.
+
+#[inline(always)]
+fn insert(slots: &mut [u64], keys: &[&[u64]], ids: &mut [u32], known: usize, new_rows: &mut Vec<u32>) {
+    for row in 0..ids.len() {
+        ids[row] = search(slots, keys, ids, row).unwrap_or_else(|start| {
+            new_rows.push(row as u32);
+            keys.iter().enumerate().for_each(|(i, word)| slots[start + i] = word[row]);
+            slots[start + keys.len()] = (known + new_rows.len()) as u64;
+            (known + new_rows.len() - 1) as u32
+        });
     }
+}
 
-    /// The key's number, or the start of the free slot where it belongs.
-    #[inline(always)]
-    fn search(&self, keys: &[Vec<u64>], row: usize, position: u32, words: usize) -> Result<u32, usize> {
-        let mut position = position as usize;
-        loop {
-            let start = position * (words + 1);
-            let slot = &self.slots[start..=start + words];
-            if slot[words] == 0 {
-                return Err(start);
-            }
-            if (0..words).all(|i| slot[i] == keys[i][row]) {
-                return Ok(slot[words] as u32 - 1);
-            }
-            position = (position + 1) & (self.capacity - 1);
+#[inline(always)]
+fn find(slots: &[u64], keys: &[&[u64]], ids: &mut [u32]) {
+    for row in 0..ids.len() {
+        ids[row] = search(slots, keys, ids, row).unwrap_or(MISSING);
+    }
+}
+
+/// The key's number, or the start of the free slot where it belongs.
+#[inline(always)]
+fn search(slots: &[u64], keys: &[&[u64]], positions: &[u32], row: usize) -> Result<u32, usize> {
+    let stride = keys.len() + 1;
+    if let Some(&ahead) = positions.get(row + LOOKAHEAD) {
+        prefetch(&slots[ahead as usize * stride]);
+    }
+    let mut start = positions[row] as usize * stride;
+    loop {
+        let slot = &slots[start..start + stride];
+        let Some(number) = (slot[keys.len()] as u32).checked_sub(1) else { return Err(start) };
+        if keys.iter().zip(slot).all(|(word, &known)| word[row] == known) {
+            return Ok(number);
         }
+        start = if start + stride == slots.len() { 0 } else { start + stride };
     }
 }

@@ -10,13 +10,7 @@ use arrow::row::{RowConverter, SortField};
 use common::Result;
 
 use super::interner::Interner;
-
-/// Strings up to this long are their own number, which is not negative; longer ones are `-1 - interned number`.
-const SHORT_STRING: u32 = 7;
-/// Stands for a long string that the interner has never seen.
-const UNKNOWN_STRING: i64 = i64::MIN;
-/// From this many strings on, few repeat within a batch and the interner no longer fits the processor's cache.
-const MANY_STRINGS: usize = 2048;
+use super::memo::Memo;
 
 #[derive(Clone)]
 pub struct Lane {
@@ -100,13 +94,14 @@ pub fn key_bytes(array: &ArrayRef) -> Result<BinaryViewArray> {
 pub struct KeyCoder {
     data_type: DataType,
     strings: Interner,
+    memo: Memo,
     /// For a nested type: the value of each interned number, since its bytes do not give it back.
     originals: Vec<ArrayRef>,
 }
 
 impl KeyCoder {
     pub fn new(data_type: DataType) -> Self {
-        Self { data_type, strings: Interner::default(), originals: Vec::new() }
+        Self { data_type, strings: Interner::default(), memo: Memo::default(), originals: Vec::new() }
     }
 
     pub fn lane_count(&self) -> usize {
@@ -114,20 +109,24 @@ impl KeyCoder {
     }
 
     pub fn memory(&self) -> usize {
-        self.strings.memory() * if self.data_type.is_nested() { 2 } else { 1 }
+        self.memo.memory() + self.strings.memory() * if self.data_type.is_nested() { 2 } else { 1 }
     }
 
     pub fn encode(&mut self, array: &ArrayRef) -> Result<Vec<Lane>> {
         if let Some(lanes) = number_lanes(array) {
             return Ok(lanes);
         }
-        let bytes = key_bytes(array)?;
-        let values = if self.data_type.is_nested() {
-            self.intern_nested(array, &bytes)?
-        } else {
-            string_numbers(&bytes, &mut self.strings, |strings, value, hash| Some(strings.intern(value, hash)))
-        };
-        Ok(vec![Lane::new(values, array)])
+        let mut first_rows = Vec::new();
+        let numbers = self.memo.numbers(&key_bytes(array)?, &mut self.strings, |strings, wanted| {
+            let known = strings.count();
+            let number = strings.intern(wanted);
+            first_rows.extend((number as usize == known).then_some(wanted.row as u32));
+            number
+        });
+        if self.data_type.is_nested() {
+            self.originals.push(formats::cache::compact(&take(array, &UInt32Array::from(first_rows), None)?));
+        }
+        Ok(vec![Lane::new(numbers.into(), array)])
     }
 
     /// As [`Self::encode`], but a value that was never encoded gets a number that no encoded value has.
@@ -135,31 +134,13 @@ impl KeyCoder {
         if let Some(lanes) = number_lanes(array) {
             return Ok(lanes);
         }
-        let bytes = key_bytes(array)?;
-        let values = if self.data_type.is_nested() {
-            let find = |value| self.strings.find(value, self.strings.hash(value));
-            bytes.iter().map(|value| value.and_then(find).map_or(UNKNOWN_STRING, |number| number as i64)).collect()
-        } else {
-            string_numbers(&bytes, &self.strings, |strings, value, hash| strings.find(value, hash))
-        };
-        Ok(vec![Lane::new(values, array)])
-    }
-
-    fn intern_nested(&mut self, array: &ArrayRef, bytes: &BinaryViewArray) -> Result<ScalarBuffer<i64>> {
-        let mut first_rows = Vec::new();
-        let mut intern = |row: usize| {
-            let known = self.strings.count();
-            let number = self.strings.intern(bytes.value(row), self.strings.hash(bytes.value(row)));
-            first_rows.extend((number == known).then_some(row as u32));
-            number as i64
-        };
-        let values = (0..bytes.len()).map(&mut intern).collect();
-        self.originals.push(formats::cache::compact(&take(array, &UInt32Array::from(first_rows), None)?));
-        Ok(values)
+        let numbers =
+            Memo::default().numbers(&key_bytes(array)?, &self.strings, |strings, wanted| strings.find(wanted));
+        Ok(vec![Lane::new(numbers.into(), array)])
     }
 
     /// The column of lanes that [`Self::encode`] made and that hold at least one row.
-    pub fn decode(&self, lanes: &[Lane]) -> Result<ArrayRef> {
+    pub fn decode(self, lanes: &[Lane]) -> Result<ArrayRef> {
         let Lane { values, nulls } = lanes[0].clone();
         fn narrow<T: ArrowPrimitiveType>(lane: &Lane, to: impl Fn(i64) -> T::Native) -> ArrayRef {
             Arc::new(PrimitiveArray::<T>::new(lane.values.iter().map(|&it| to(it)).collect(), lane.nulls.clone()))
@@ -181,69 +162,16 @@ impl KeyCoder {
                 let values = halves.map(|(&high, &low)| (i128::from(high) << 64).wrapping_add(low.into())).collect();
                 Arc::new(Decimal128Array::new(values, nulls).with_data_type(ty.clone()))
             }
-            DataType::BinaryView => Arc::new(self.decode_strings(&lanes[0])),
-            // SAFETY: these are whole strings that came from UTF-8 arrays.
-            DataType::Utf8View => Arc::new(unsafe { self.decode_strings(&lanes[0]).to_string_view_unchecked() }),
+            DataType::BinaryView => take(&self.strings.into_array(), &Int64Array::new(values, nulls), None)?,
+            DataType::Utf8View => {
+                // SAFETY: these are whole strings that came from UTF-8 arrays.
+                let strings = unsafe { self.strings.into_array().to_string_view_unchecked() };
+                take(&strings, &Int64Array::new(values, nulls), None)?
+            }
             _ => {
                 let originals = concat(&self.originals.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
                 take(&originals, &Int64Array::new(values, nulls), None)?
             }
         })
     }
-
-    fn decode_strings(&self, lane: &Lane) -> BinaryViewArray {
-        let mut builder = BinaryViewBuilder::with_capacity(lane.values.len());
-        for (row, &number) in lane.values.iter().enumerate() {
-            if lane.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
-                builder.append_null();
-            } else if number >= 0 {
-                builder.append_value(&(number >> 3).to_le_bytes()[..(number & 7) as usize]);
-            } else {
-                builder.append_value(self.strings.value(!number as usize));
-            }
-        }
-        builder.finish()
-    }
-}
-
-fn string_numbers<I: std::borrow::Borrow<Interner>>(
-    array: &BinaryViewArray,
-    mut interner: I,
-    number: impl Fn(&mut I, &[u8], u32) -> Option<usize>,
-) -> ScalarBuffer<i64> {
-    let views = &array.views()[..];
-    let is_long = |view: u128| view as u32 > SHORT_STRING;
-    let mut longest = 0;
-    let short_number = |&view: &u128| {
-        longest |= view as u32;
-        (((view >> 32) as u64) << 3 | (view as u64 & 7)) as i64
-    };
-    let mut numbers: Vec<i64> = views.iter().map(short_number).collect();
-    if longest <= SHORT_STRING {
-        return numbers.into();
-    }
-    let long_number = |found: Option<usize>| found.map_or(UNKNOWN_STRING, |number| !(number as i64));
-    if interner.borrow().count() < MANY_STRINGS {
-        // Equal views of one array are equal strings, so a repeated view needs no look at its bytes.
-        let mut recent = [(0, 0); 256];
-        for (row, &view) in views.iter().enumerate().filter(|(_, view)| is_long(**view)) {
-            let entry = &mut recent[(super::hash::mix(view as u64, (view >> 64) as u64) >> 56) as usize];
-            if entry.0 != view {
-                let value = array.value(row);
-                let hash = interner.borrow().hash(value);
-                *entry = (view, long_number(number(&mut interner, value, hash)));
-            }
-            numbers[row] = entry.1;
-        }
-    } else {
-        let long_rows = (0..views.len()).filter(|&row| is_long(views[row]));
-        let hashed: Vec<_> = long_rows.map(|row| (row as u32, interner.borrow().hash(array.value(row)))).collect();
-        for (i, &(row, hash)) in hashed.iter().enumerate() {
-            if let Some(&(_, ahead)) = hashed.get(i + 12) {
-                interner.borrow().prefetch(ahead);
-            }
-            numbers[row as usize] = long_number(number(&mut interner, array.value(row as usize), hash));
-        }
-    }
-    numbers.into()
 }

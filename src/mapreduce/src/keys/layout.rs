@@ -61,10 +61,10 @@ impl Layout {
             let (mut base, mut bits) = (low, bits_for(low, high));
             if let Some(old) = previous.and_then(|previous| previous.slots.get(i)) {
                 let outgrown = |value: i64| value.wrapping_sub(old.base) as u64 > old.value.mask();
-                let grows = sets.len() > 1 && (outgrown(low) || outgrown(high));
+                let grows = outgrown(low) || outgrown(high);
                 bits = bits.max(old.value.bits + u32::from(grows)).min(64);
                 let spare = Field { bits, ..Field::default() }.mask() - high.abs_diff(low);
-                base = low.wrapping_sub((spare / 4) as i64);
+                base = low.wrapping_sub(if low < old.base { spare / 2 } else { 0 } as i64);
             }
             let value = place(&mut layout, bits);
             let null = place(&mut layout, lanes().any(|lane| lane.nulls.is_some()).into());

@@ -1,7 +1,7 @@
 //! Keys of any types, as integers.
 //!
 //! Grouping and joining compare keys, and comparing machine words is much cheaper than comparing typed columns. So
-//! each key column becomes one or two *lanes* of 64-bit integers, equal exactly where the values are (long strings get
+//! each key column becomes one or two *lanes* of 64-bit integers, equal exactly where the values are (strings get
 //! a number from an interner), and a [`Layout`] packs the lanes into as few bits as their ranges allow. Nearly every
 //! real key then fits one word, and many are small enough to index an array with no hashing at all.
 
@@ -11,6 +11,7 @@ mod index;
 mod interner;
 mod lanes;
 mod layout;
+mod memo;
 
 pub use groups::GroupTable;
 pub use hash::hash_rows;

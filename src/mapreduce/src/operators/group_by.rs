@@ -32,6 +32,7 @@ pub fn new(group_by: &GroupBy, node: &Node, parent: &Node, setup: &Setup<'_>) ->
             rows: 0,
             checked_at: 0,
             gave_up: false,
+            clustered: false,
         }),
         GroupByMode::MergePartial | GroupByMode::Complete => {
             Box::new(Final { aggregator, memory, store: setup.store(node), spilled: None, depth: 0 })
@@ -50,6 +51,8 @@ struct Partial {
     rows: usize,
     checked_at: usize,
     gave_up: bool,
+    /// The last batch had its keys in runs, and ended the groups.
+    clustered: bool,
 }
 
 impl Partial {
@@ -80,7 +83,10 @@ impl Operator for Partial {
             self.gave_up = !groups.is_empty() && ratio > self.min_reduction;
         }
         let clustered = || groups.windows(2).filter(|pair| pair[0] == pair[1]).count() * 2 > groups.len();
-        if full || self.gave_up || (count >= GROUPS_OF_CLUSTERED_INPUT && clustered()) {
+        let cluster_ends =
+            count >= if self.clustered { GROUPS_OF_CLUSTERED_INPUT / 64 } else { GROUPS_OF_CLUSTERED_INPUT };
+        self.clustered = cluster_ends && clustered();
+        if full || self.gave_up || self.clustered {
             self.finish(out).await?;
         }
         Ok(())
