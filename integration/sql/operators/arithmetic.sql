@@ -29,3 +29,8 @@ SELECT sqrt(-1), ln(0), log(1, 2), acos(2), factorial(21), conv('-1', 10, 16), c
 
 SELECT true + 1;
 --! No matching method for + with (boolean, int)
+
+SET hive.compat=latest;
+SELECT a / 3 AS q FROM pairs WHERE a = -7;
+--: q decimal(16,6)
+--> -2.333333

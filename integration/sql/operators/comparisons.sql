@@ -31,7 +31,7 @@ CREATE TABLE reals (x DOUBLE, f FLOAT);
 INSERT INTO reals VALUES ('NaN', 0.2), ('-0.0', 0.3), ('Infinity', NULL);
 
 -- NaN equals itself and is the greatest number. A constant takes a FLOAT column's type.
-SELECT x, x = x, x = 0, x > 1e308, x IN (0, 1, 2, 3, 4, 5, 6, cast('NaN' AS double)), f = 0.2, f > 0.2D FROM reals;
+SELECT x, x = x, x = 0, x > 1e308, x IN (0, 1, 2, 3, 4, 5, 6, 8, 9, cast('NaN' AS double)), f = 0.2, f > 0.2D FROM reals;
 --> -0.0 | true | true | false | true | false | true
 --> Infinity | true | false | true | false | NULL | NULL
 --> NaN | true | false | true | true | true | false
@@ -39,14 +39,14 @@ SELECT x, x = x, x = 0, x > 1e308, x IN (0, 1, 2, 3, 4, 5, 6, cast('NaN' AS doub
 CREATE TABLE names (name STRING, code CHAR(4), n INT);
 INSERT INTO names VALUES ('a long name, the first', 'ab', 1), ('a long name, the other', 'abc', 70000), ('short', NULL, -3), ('', 'ab  ', NULL);
 
-SELECT name, name = 'a long name, the other', name IN ('short', 'a long name, the first', 'b', 'c'), name < 'b', code = 'ab ' FROM names;
+SELECT name, name = 'a long name, the other', name IN ('short', 'a long name, the first', 'b', 'c', 'd', 'e', 'f', 'g', 'h'), name < 'b', code = 'ab ' FROM names;
 -->  | false | false | true | true
 --> a long name, the first | false | true | true | true
 --> a long name, the other | true | false | true | false
 --> short | false | true | false | NULL
 
 -- Short, dense and sparse lists.
-SELECT n, n IN (1, 2), n IN (-3, 2, 3, 4, 5, 6, 7), n NOT IN (1, 2, 3, 4, 5, 6, 70000), n NOT IN (1, NULL), (n, name) IN ((-3, 'short'), (2, '')) FROM names;
+SELECT n, n IN (1, 2), n IN (-3, 2, 3, 4, 5, 6, 8, 9, 7), n NOT IN (1, 2, 3, 4, 5, 6, 8, 9, 70000), n NOT IN (1, NULL), (n, name) IN ((-3, 'short'), (2, '')) FROM names;
 --> -3 | false | true | true | NULL | true
 --> 1 | true | false | false | false | false
 --> 70000 | false | false | false | NULL | false

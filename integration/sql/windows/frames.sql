@@ -39,8 +39,9 @@ SELECT id, sum(id) OVER (ORDER BY day RANGE 1 PRECEDING), sum(id) OVER (ORDER BY
 --> 5 | 11 | 14 | 5
 --> 6 | 11 | 17 | 9
 
+-- As in Hive, a RANGE to one side of the row leaves out what is exactly at its nearer bound.
 SELECT id, count(*) OVER (ORDER BY day RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) FROM sales;
---> 1 | 5
+--> 1 | 3
 --> 2 | 3
 --> 3 | 3
 --> 4 | 2
@@ -54,6 +55,14 @@ SELECT id, count(DISTINCT n) OVER (), sum(DISTINCT n) OVER (ORDER BY id), count(
 --> 4 | 3 | 5 | 2
 --> 5 | 3 | 11 | 2
 --> 6 | 3 | 11 | 2
+
+SELECT id, sum(DISTINCT n) OVER (ORDER BY id ROWS 1 PRECEDING) FROM sales;
+--> 1 | 1
+--> 2 | 1
+--> 3 | 5
+--> 4 | 4
+--> 5 | 6
+--> 6 | 10
 
 -- Wide frames over many rows, against their closed forms.
 CREATE TABLE line AS SELECT pos AS n FROM (SELECT posexplode(split(space(19999), ' ')) AS (pos, s)) t;

@@ -21,6 +21,7 @@ macro_rules! vectorized {
         $function
     )*};
 }
+pub(crate) use vectorized;
 
 /// Runs `$body` with `$native` as the Rust type of a fixed-width Arrow type, or else `$other`.
 macro_rules! with_native {
@@ -181,13 +182,23 @@ vectorized! {
     /// The values in 64 bits, if all of them fit.
     pub fn narrow(values: &[i128]) -> Option<Vec<i64>> {
         let (mut out, mut excess) = (Vec::with_capacity(values.len()), 0);
-        for (slot, &value) in out.spare_capacity_mut().iter_mut().zip(values) {
-            excess |= (value >> 64) as i64 ^ (value as i64 >> 63);
-            slot.write(value as i64);
+        // As pairs of words, since loops over 128-bit integers do not vectorize.
+        for (slot, &[low, high]) in out.spare_capacity_mut().iter_mut().zip(bytemuck::cast_slice::<_, [i64; 2]>(values)) {
+            excess |= high ^ (low >> 63);
+            slot.write(low);
         }
         // SAFETY: the loop wrote one slot for each value.
         unsafe { out.set_len(values.len()) };
         (excess == 0).then_some(out)
+    }
+
+    /// The least `n` for which all values lie within plus and minus 2^n.
+    pub fn magnitude_bits(values: &[i64]) -> u32 {
+        let mut bits = 0;
+        for &value in values {
+            bits |= value ^ (value >> 63);
+        }
+        i64::BITS - bits.leading_zeros()
     }
 
     /// One bit for each value.

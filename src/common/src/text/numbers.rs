@@ -1,6 +1,7 @@
 //! Integers, floating-point numbers and decimals.
 
 use std::fmt::UpperExp;
+use std::io::Write;
 
 use super::{split_sign, trim};
 
@@ -38,9 +39,12 @@ fn write_floating(out: &mut Vec<u8>, value: impl ryu::Float + UpperExp, wide: f6
     } else if wide.is_infinite() {
         out.extend_from_slice(if wide < 0.0 { b"-Infinity" } else { b"Infinity" });
     } else {
-        let shortest = format!("{value:E}");
-        let text = if shortest.contains('.') { shortest } else { format!("{value:.1E}") };
-        out.extend_from_slice(text.as_bytes());
+        let start = out.len();
+        write!(out, "{value:E}").expect("a vector takes any write");
+        if !out[start..].contains(&b'.') {
+            out.truncate(start);
+            write!(out, "{value:.1E}").expect("a vector takes any write");
+        }
     }
 }
 

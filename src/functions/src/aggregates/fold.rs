@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use arrow::buffer::NullBuffer;
 
+use crate::vector::{self, vectorized};
+
 /// With up to this many groups, neighbouring rows often share one, and each would wait for the store before it.
 const FEW_GROUPS: usize = 32;
 /// How many partial totals a group then gets, which rows take in turn.
@@ -50,6 +52,42 @@ pub fn fold<T: Copy, V: Copy>(
         let total = &mut totals[group as usize];
         *total = add(*total, value);
     }
+}
+
+/// Up to this many groups, adding every row to every group under a mask beats finding each row's total.
+pub const MASKED_GROUPS: usize = 8;
+
+vectorized! {
+    /// Wrapping sums for the four groups from `first` on.
+    fn sum_four(values: &[i64], groups: &[u32], first: u32) -> [i64; 4] {
+        let mut sums = [0i64; 4];
+        for (&value, &group) in values.iter().zip(groups) {
+            for (offset, sum) in sums.iter_mut().enumerate() {
+                *sum = sum.wrapping_add(value & -i64::from(group == first + offset as u32));
+            }
+        }
+        sums
+    }
+
+    fn count_four(groups: &[u32], first: u32) -> [u32; 4] {
+        let mut counts = [0u32; 4];
+        for &group in groups {
+            for (offset, count) in counts.iter_mut().enumerate() {
+                *count = count.wrapping_add(u32::from(group == first + offset as u32));
+            }
+        }
+        counts
+    }
+}
+
+/// The wrapping sum of each group in turn, for at most [`MASKED_GROUPS`].
+pub fn masked_sums<'a>(values: &'a [i64], groups: &'a [u32]) -> impl Iterator<Item = i64> + 'a {
+    (0..).step_by(4).flat_map(|first| sum_four(values, groups, first))
+}
+
+/// The rows of each group in turn, for at most [`MASKED_GROUPS`].
+pub fn masked_counts(groups: &[u32]) -> impl Iterator<Item = i64> + '_ {
+    (0..).step_by(4).flat_map(|first| count_four(groups, first)).map(i64::from)
 }
 
 /// The values with `neutral` in place of each NULL, so that the loop over them need not look.
@@ -103,7 +141,7 @@ impl Seen {
     pub fn take(&mut self, group_count: usize) -> Option<NullBuffer> {
         let Self { mut seen, first_unseen } = std::mem::take(self);
         seen.resize(group_count, false);
-        (first_unseen < group_count).then(|| crate::vector::pack(&seen, |seen| seen).into())
+        (first_unseen < group_count).then(|| vector::pack(&seen, |seen| seen).into())
     }
 
     pub fn memory(&self) -> usize {

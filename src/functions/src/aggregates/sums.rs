@@ -9,7 +9,7 @@ use arrow::datatypes::{DataType, i256};
 use common::{Batch, Field, HiveType, MAX_PRECISION, Result};
 use plan::Expr;
 
-use super::fold::{Seen, fold, grown, taken, without_nulls};
+use super::fold::{MASKED_GROUPS, Seen, fold, grown, masked_counts, masked_sums, taken, without_nulls};
 use super::{Accumulator, Bound, Combination};
 use crate::casts::decimal::{checked_array, divide_rounding, narrow_values, power, wide_values};
 use crate::operators::{divide_wide, wide_power};
@@ -84,7 +84,11 @@ impl Count {
                 counts.iter_mut().take(1).for_each(|it| *it += (rows - nulls.map_or(0, |it| it.null_count())) as i64)
             }
             (Some(groups), nulls) => {
-                fold(counts, Some(groups), groups, 0, |count, _| count + 1, i64::add);
+                if counts.len() <= MASKED_GROUPS {
+                    counts.iter_mut().zip(masked_counts(groups)).for_each(|(count, more)| *count += more);
+                } else {
+                    fold(counts, Some(groups), groups, 0, |count, _| count + 1, i64::add);
+                }
                 if let Some(nulls) = nulls {
                     (!nulls.inner()).set_indices().for_each(|row| counts[groups[row] as usize] -= 1);
                 }
@@ -121,7 +125,30 @@ impl Accumulator for Count {
 
 fn add_integers(totals: &mut [i64], groups: Option<&[u32]>, array: &ArrayRef) {
     let values = without_nulls(narrow_values(array).expect("at most 64 bits wide"), array.nulls(), 0);
-    fold(totals, groups, &values, 0, i64::wrapping_add, i64::wrapping_add);
+    add_wrapping(totals, groups, &values);
+}
+
+fn add_wrapping(totals: &mut [i64], groups: Option<&[u32]>, values: &[i64]) {
+    match groups {
+        Some(groups) if totals.len() <= MASKED_GROUPS => {
+            totals
+                .iter_mut()
+                .zip(masked_sums(values, groups))
+                .for_each(|(total, sum)| *total = total.wrapping_add(sum));
+        }
+        _ => fold(totals, groups, values, 0, i64::wrapping_add, i64::wrapping_add),
+    }
+}
+
+/// With few groups, a batch whose sums cannot leave 64 bits is added up in those first.
+fn add_widening(totals: &mut [i128], groups: Option<&[u32]>, values: &[i64]) {
+    if totals.len() <= MASKED_GROUPS && vector::magnitude_bits(values) + (values.len() + 1).ilog2() + 1 < i64::BITS {
+        let sums = &mut [0; MASKED_GROUPS][..totals.len()];
+        add_wrapping(sums, groups, values);
+        totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += i128::from(*sum));
+    } else {
+        fold(totals, groups, values, 0, |total, value| total + i128::from(value), i128::add);
+    }
 }
 
 /// A sum that has overflowed stays at `i128::MAX`, which is beyond every decimal type and so ends as NULL.
@@ -160,8 +187,7 @@ impl Totals {
             Self::Decimals { totals, any_wide, .. } => {
                 let totals = grown(totals, group_count, 0);
                 if !*any_wide && let Some(values) = narrow_values(array) {
-                    let values = without_nulls(values, array.nulls(), 0);
-                    fold(totals, groups, &values, 0, |total, value| total + i128::from(value), i128::add);
+                    add_widening(totals, groups, &without_nulls(values, array.nulls(), 0));
                 } else {
                     *any_wide = true;
                     let values = without_nulls(wide_values(array), array.nulls(), 0);

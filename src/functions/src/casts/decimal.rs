@@ -67,6 +67,13 @@ pub fn rescale(array: &ArrayRef, from: &HiveType, precision: u8, scale: u8) -> A
     };
     let (ty, factor, nulls) = (HiveType::Decimal(precision, scale).arrow(), power(gained), array.nulls().cloned());
     if from_precision + gained > precision {
+        if precision <= MAX_NARROW_PRECISION
+            && let Some(values) = narrow_values(array)
+        {
+            let limit = power(precision - gained) as u64;
+            let nulls = vector::restrict(array.nulls(), vector::pack(&values, |value| value.unsigned_abs() < limit));
+            return vector::array(&ty, vector::map(&values, |value| value.wrapping_mul(factor as i64)), nulls);
+        }
         let values = wide_values(array).iter().map(|value| value.saturating_mul(factor)).collect();
         checked_array(values, array.nulls(), precision, scale)
     } else if gained == 0 && ty.primitive_width() == array.data_type().primitive_width() {
@@ -86,17 +93,24 @@ pub fn rescale(array: &ArrayRef, from: &HiveType, precision: u8, scale: u8) -> A
 /// The nearest double.
 #[inline]
 pub fn to_double(unscaled: i128, scale: u8) -> f64 {
+    let magnitude = unscaled.unsigned_abs();
     // Dividing two exact doubles rounds correctly.
-    if unscaled.unsigned_abs() < 1 << 53 && scale <= MAX_NARROW_PRECISION {
+    if magnitude < 1 << 53 && scale <= MAX_NARROW_PRECISION {
         return unscaled as i64 as f64 / power(scale) as i64 as f64;
+    } else if magnitude == 0 || scale > 27 {
+        return format!("{unscaled}e-{scale}").parse().expect("a number");
     }
-    format!("{unscaled}e-{scale}").parse().expect("a number")
+    // 10^scale is 5^scale * 2^scale. The quotient by the first has bits to spare, and its last stands for the remainder.
+    let (shift, fives) = (magnitude.leading_zeros(), power(scale) as u128 >> scale);
+    let quotient = (magnitude << shift) / fives;
+    let rounded = (quotient | u128::from(quotient * fives != magnitude << shift)) as f64;
+    let two_to_the_minus = |exponent: u32| f64::from_bits(u64::from(1023 - exponent) << 52);
+    rounded * two_to_the_minus(shift + u32::from(scale)) * if unscaled < 0 { -1.0 } else { 1.0 }
 }
 
 pub fn to_doubles(array: &ArrayRef, scale: u8) -> ArrayRef {
-    let exact = |values: &[i64]| values.iter().fold(0, |bits, value| bits | value.unsigned_abs()) < 1 << 53;
     let values = match narrow_values(array) {
-        Some(values) if scale <= MAX_NARROW_PRECISION && exact(&values) => {
+        Some(values) if scale <= MAX_NARROW_PRECISION && vector::magnitude_bits(&values) <= 53 => {
             let divisor = power(scale) as f64;
             vector::map(&values, |value| value as f64 / divisor)
         }
@@ -121,16 +135,23 @@ pub fn to_integers(array: &ArrayRef, scale: u8, to: &HiveType) -> ArrayRef {
 }
 
 /// The digits that a FLOAT or DOUBLE prints as, cut off after `scale` places. Hive rounds these, not the binary value,
-/// so 1.005 is a tie. `None` for infinities and NaN.
+/// so 1.005 is a tie. `next_digit` is 5 only for a tie. `None` for infinities and NaN.
 #[inline]
 pub fn printed_digits(value: f64, is_float: bool, scale: u8) -> Option<Scaled> {
-    let scaled = value.abs() * power(scale.min(MAX_NARROW_PRECISION)) as i64 as f64;
-    let (whole, error) = (scaled as i64, scaled * if is_float { 2e-7 } else { 1e-15 });
-    let fraction = scaled - whole as f64;
-    if scale <= MAX_NARROW_PRECISION && error < 0.1 && (fraction - 0.5).abs() > error {
-        let next_digit = if fraction > 0.5 { 9 } else { 0 };
+    let factor = power(scale.min(MAX_NARROW_PRECISION)) as i64 as f64;
+    let scaled = value.abs() * factor;
+    if scale <= MAX_NARROW_PRECISION && scaled < if is_float { 1e5 } else { 1e14 } {
+        // The tie has so few digits that a value prints as it exactly when it is the nearest value to it.
+        let whole = scaled as i64;
+        let tie = (whole as f64 + 0.5) / factor;
+        let tie = if is_float { f64::from(tie as f32) } else { tie };
+        let next_digit = 4 + u8::from(value.abs() >= tie) + u8::from(value.abs() > tie);
         return Some(Scaled { negative: value < 0.0, magnitude: whole.into(), next_digit, inexact: true });
     }
+    printed_digits_from_text(value, is_float, scale)
+}
+
+fn printed_digits_from_text(value: f64, is_float: bool, scale: u8) -> Option<Scaled> {
     let text = if is_float { format!("{:e}", value as f32) } else { format!("{value:e}") };
     let number = text::parse_scaled(text.as_bytes(), scale)?;
     let beyond_next_digit = text::parse_scaled(text.as_bytes(), scale + 1)?.inexact;
@@ -150,4 +171,28 @@ pub fn from_floating(array: &ArrayRef, precision: u8, scale: u8) -> ArrayRef {
         _ => vector::values::<f64>(array).iter().map(|&value| convert(value, false)).collect(),
     };
     checked_array(values, array.nulls(), precision, scale)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn shortcuts_between_decimals_and_doubles_agree_with_going_through_text() {
+        let mut random = StdRng::seed_from_u64(5);
+        for _ in 0..30_000 {
+            let limit = power(random.random_range(1..=38));
+            let (unscaled, scale) = (random.random_range(-limit..limit), random.random_range(0..=30));
+            let double = to_double(unscaled, scale);
+            assert_eq!(double, format!("{unscaled}e-{scale}").parse::<f64>().unwrap());
+            let rounded = |it: Scaled| (it.magnitude + i128::from(it.next_digit >= 5), it.next_digit == 5);
+            for (value, is_float) in [(double, false), (f64::from(double as f32), true)] {
+                let [quick, slow] = [printed_digits, printed_digits_from_text]
+                    .map(|digits| digits(value, is_float, scale.saturating_sub(1)));
+                assert_eq!(quick.map(rounded), slow.map(rounded), "{value} to {scale} - 1 places");
+            }
+        }
+    }
 }

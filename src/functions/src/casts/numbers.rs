@@ -41,6 +41,12 @@ pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Array
             let milliseconds = retype(&convert(array, from, &Decimal(19, 0)), &Decimal(19, 3));
             convert(&milliseconds, &Decimal(19, 3), to)
         }
+        (Float | Double, Timestamp) => convert(&convert(array, from, &Decimal(38, 24)), &Decimal(38, 24), to),
+        // What is less than a nanosecond is dropped, not rounded.
+        (&Decimal(_, scale @ 10..), Timestamp) => {
+            let nanos = vector::map(&decimal::wide_values(array), |digits| digits / decimal::power(scale - 9));
+            convert(&vector::array(&SECONDS.arrow(), nanos, nulls), &SECONDS, to)
+        }
         (_, Timestamp) => retype(&convert(array, from, &SECONDS_IN_RANGE), to),
         (Float | Double, &Decimal(precision, scale)) => decimal::from_floating(array, precision, scale),
         (_, &Decimal(precision, scale)) => decimal::rescale(array, from, precision, scale),

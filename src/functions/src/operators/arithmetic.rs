@@ -3,6 +3,7 @@
 use arrow::array::{Array, ArrayRef};
 use arrow::buffer::Buffer;
 use arrow::datatypes::{ArrowNativeTypeOp, DataType};
+use common::settings::functions::COMPATIBILITY;
 use common::{Error, HiveType, Result};
 
 use super::{decimal, temporal};
@@ -34,6 +35,13 @@ impl Operator {
         match ty {
             HiveType::Decimal(..) if has_null => ty = HiveType::Double,
             HiveType::Decimal(..) => return decimal::bind(call, self),
+            _ if self == Self::Divide
+                && ty.is_integer()
+                && !has_null
+                && call.env.settings.get(&COMPATIBILITY) == "latest" =>
+            {
+                return decimal::bind(call, self);
+            }
             _ if self == Self::Divide => ty = HiveType::Double,
             _ => {}
         }

@@ -67,15 +67,27 @@ impl Operation {
         HiveType::Decimal(self.precision, self.scale).arrow()
     }
 
-    /// Vector loops, if the operator and the values allow them.
+    /// Loops without checks, if the operator and the values allow them.
     fn run_narrow(&self, args: &Args) -> Option<ArrayRef> {
-        if self.operator.divides() || self.raise.iter().any(|&digits| digits > MAX_NARROW_PRECISION) {
+        let takes_remainder = matches!(self.operator, Operator::Remainder | Operator::Modulo);
+        if takes_remainder || self.raise.iter().any(|&digits| digits > MAX_NARROW_PRECISION) {
             return None;
         }
         let (left, right) = (&args.values[0], &args.values[1]);
         let (a, b) = (narrow_values(&left.array)?, narrow_values(&right.array)?);
         let [factor_a, factor_b] = self.raise.map(|digits| power(digits) as i64);
-        if self.precision <= MAX_NARROW_PRECISION {
+        let product = |a: i64, b: i64| i128::from(a) * i128::from(b);
+        if self.operator == Operator::Divide {
+            let (a, b) = (Operand::new(&a, left.constant), Operand::new(&b, right.constant));
+            let quotient =
+                move |a, b| if b == 0 { i128::MAX } else { divide_rounding(product(a, factor_a), i128::from(b)) };
+            return Some(checked_array(
+                vector::binary(a, b, quotient),
+                args.nulls().as_ref(),
+                self.precision,
+                self.scale,
+            ));
+        } else if self.precision <= MAX_NARROW_PRECISION {
             let (a, b) = (multiplied(a, factor_a), multiplied(b, factor_b));
             let (a, b) = (Operand::new(&a, left.constant), Operand::new(&b, right.constant));
             let values = match self.operator {
@@ -86,7 +98,6 @@ impl Operation {
             return Some(vector::array(&self.data_type(), values, args.nulls()));
         }
         let (a, b) = (Operand::new(&a, left.constant), Operand::new(&b, right.constant));
-        let product = |a: i64, b: i64| i128::from(a) * i128::from(b);
         let factor_b = if self.operator == Operator::Subtract { -factor_b } else { factor_b };
         let mut values = match self.operator {
             Operator::Multiply => vector::binary(a, b, product),

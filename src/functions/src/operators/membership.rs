@@ -12,7 +12,7 @@ use crate::registry::{COSTLY, Cost, Datum, Run};
 use crate::{comparable, vector};
 
 /// Up to this many items, a vector comparison with each beats a lookup.
-const FEW_ITEMS: usize = 6;
+const FEW_ITEMS: usize = 8;
 /// The widest range of integers that gets a table with a place for each.
 const DENSE_RANGE: u64 = 1 << 16;
 
@@ -23,7 +23,7 @@ pub(crate) fn membership(ty: &HiveType, values: &[Value]) -> (Run<ArrayRef>, Cos
     let present: Vec<_> = values.iter().filter(|value| !value.is_null()).collect();
     let (items, has_null) = (Value::to_array(ty, &present), present.len() < values.len());
     let (test, cost) = match items.data_type() {
-        DataType::Utf8View if items.len() > 3 => (among_texts(items.as_string_view()), 24),
+        DataType::Utf8View if items.len() > FEW_ITEMS => (among_texts(items.as_string_view()), 24),
         _ if items.len() <= FEW_ITEMS => (among_few(&items), comparison::cost(ty) * items.len() as Cost),
         DataType::Float32 | DataType::Float64 => (among_values(&items), COSTLY),
         ty if ty.is_primitive() => (among_integers(&items), 12),

@@ -174,16 +174,6 @@ impl Args<'_> {
         Arc::new(builder.finish())
     }
 
-    /// `write` gets an empty vector for each row.
-    pub fn binaries(&self, mut write: impl FnMut(usize, &mut Vec<u8>) -> Option<()>) -> ArrayRef {
-        let (mut builder, mut bytes) = (BinaryViewBuilder::with_capacity(self.rows), Vec::new());
-        for row in 0..self.rows {
-            bytes.clear();
-            builder.append_option(write(row, &mut bytes).map(|()| &bytes));
-        }
-        Arc::new(builder.finish())
-    }
-
     /// A part of each value of a text argument, sharing its bytes. `part` is not asked about NULLs.
     pub fn slices(&self, index: usize, mut part: impl FnMut(usize, &str) -> Option<&str>) -> ArrayRef {
         let source = self.text(index);

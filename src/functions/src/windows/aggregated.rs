@@ -34,7 +34,9 @@ pub(super) fn evaluate(args: &Args, layout: &Layout, function: &WindowFunction, 
     once_for_each(layout.frames(&function.frame)?, |frames| {
         if function.distinct && !args.columns.is_empty() {
             let ids = value_ids(&args)?;
-            if function.frame.start != FrameBound::UnboundedPreceding {
+            if function.name == "count" {
+                return Ok(count_distinct(&args, &ids, frames));
+            } else if function.frame.start != FrameBound::UnboundedPreceding {
                 return over_distinct_rows(&args, &ids, frames, &mut *bound.accumulator);
             }
             args.columns[0] = without_repeats(&args.columns[0], &ids, layout)?;
@@ -192,7 +194,29 @@ fn without_repeats(values: &ArrayRef, ids: &[u32], layout: &Layout) -> Result<Ar
     })
 }
 
-/// DISTINCT over frames that lose rows as they move. The time grows with the different values in each frame.
+/// Counts each value's rows as they enter and leave the frame.
+fn count_distinct(args: &Batch, ids: &[u32], frames: Frames) -> ArrayRef {
+    let nulls: Vec<_> = args.columns.iter().filter_map(|column| column.logical_nulls()).collect();
+    let counted = |rows: Range<u32>| {
+        rows.map(|row| row as usize).filter(|&row| nulls.iter().all(|it| it.is_valid(row))).map(|row| ids[row] as usize)
+    };
+    let (mut copies, mut different, mut held) = (vec![0u32; ids.len()], 0i64, 0..0);
+    let count = |frame: &Range<u32>| {
+        for id in counted(held.end..frame.end) {
+            different += i64::from(copies[id] == 0);
+            copies[id] += 1;
+        }
+        for id in counted(held.start..frame.start) {
+            copies[id] -= 1;
+            different -= i64::from(copies[id] == 0);
+        }
+        held = frame.clone();
+        different
+    };
+    vector::array(&DataType::Int64, frames.iter().map(count).collect_vec(), None)
+}
+
+/// Other DISTINCT aggregates over frames that lose rows as they move. The time grows with the different values in each frame.
 fn over_distinct_rows(
     args: &Batch,
     ids: &[u32],

@@ -112,7 +112,7 @@ impl<'a> Layout<'a> {
             return Ok(edges);
         };
         let ruler = self.order_by.first().filter(|_| distance != 0);
-        let ruler = ruler.and_then(|key| Ruler::new(&self.keys.columns[0], key, distance, is_end));
+        let ruler = ruler.and_then(|key| Ruler::new(&self.keys.columns[0], key, distance));
         let mut edge = 0;
         for (partition, peers) in self.peers()? {
             match &ruler {
@@ -122,8 +122,7 @@ impl<'a> Layout<'a> {
                         edge += 1;
                     }
                 }
-                Some(ruler) if ruler.follows_nulls => edge = peers.end,
-                _ => edge = if is_end { peers.end } else { peers.start },
+                _ => edge = if is_end || distance > 0 { peers.end } else { peers.start },
             }
             edges.resize(peers.end as usize, edge);
         }
@@ -132,17 +131,18 @@ impl<'a> Layout<'a> {
 }
 
 /// Measures the distance between rows by their sort key: numbers as they are, dates in days, timestamps in seconds.
+///
+/// A row at exactly a bound's distance counts as being on the current row's side of it. So, as in Hive and unlike in
+/// standard SQL, it is left out of a frame that ends `n PRECEDING` or starts `n FOLLOWING`.
 pub(super) struct Ruler<'a> {
     key: &'a ArrayRef,
-    /// Hive finds nothing FOLLOWING the NULLs that sort last, not even each other.
-    pub follows_nulls: bool,
     /// Whether the first row lies before the place at a distance from the second.
     pub precedes: Box<dyn Fn(usize, usize) -> bool + 'a>,
 }
 
 impl<'a> Ruler<'a> {
     /// `None` for types without distances. Hive then takes any frame to reach just over the peers.
-    pub fn new(key: &'a ArrayRef, order: &SortKey, distance: i128, inclusive: bool) -> Option<Self> {
+    pub fn new(key: &'a ArrayRef, order: &SortKey, distance: i128) -> Option<Self> {
         fn test<'a, T: Ordered>(
             values: impl AsRef<[T]> + 'a,
             moved: impl Fn(T) -> T + 'a,
@@ -154,7 +154,7 @@ impl<'a> Ruler<'a> {
                 (if descending { place.less(value) } else { value.less(place) }) || (inclusive && value.same(place))
             })
         }
-        let follows_nulls = distance > 0 && !order.nulls_first;
+        let inclusive = distance > 0;
         let (descending, distance) = (order.descending, if order.descending { -distance } else { distance });
         let exact = |unit: i128| {
             test(
@@ -173,7 +173,7 @@ impl<'a> Ruler<'a> {
             ty if ty.is_integer() || *ty == HiveType::Date => exact(1),
             _ => return None,
         };
-        Some(Self { key, follows_nulls, precedes })
+        Some(Self { key, precedes })
     }
 
     /// NULLs are infinitely far away, on the side on which they were sorted.

@@ -110,8 +110,8 @@ fn precedes_edge<'a>(
         })
         .try_collect()?;
     let ruler = evaluator.order_by.first().filter(|_| distance != 0);
-    let ruler = ruler.and_then(|order| Ruler::new(&keys.columns[0], order, distance, is_end));
-    let peers_precede = is_end || ruler.as_ref().is_some_and(|ruler| ruler.follows_nulls);
+    let ruler = ruler.and_then(|order| Ruler::new(&keys.columns[0], order, distance));
+    let peers_precede = is_end || distance > 0;
     Ok(move |row, current| match &ruler {
         Some(ruler) if keys.columns[0].is_valid(row) && keys.columns[0].is_valid(current) => {
             (ruler.precedes)(row, current)

@@ -51,13 +51,15 @@ fn every_frame_holds_the_right_rows_in_memory_and_in_slices() {
 
         for row in 0..ROWS {
             let place = |row: usize| if range { keys[row].map_or(-1000, i128::from) } else { row as i128 };
-            let reach = |bound| {
-                super::super::frames::distance(bound)
-                    .map(|distance| place(row) + if range && keys[row].is_none() { 0 } else { distance })
+            let reach = |bound, is_end: bool| {
+                let distance = super::super::frames::distance(bound)?;
+                // Hive's RANGE leaves out the nearer edge of a frame that lies to one side of the row.
+                let inward =
+                    if is_end { -i128::from(range && distance < 0) } else { i128::from(range && distance > 0) };
+                Some(place(row) + if range && keys[row].is_none() { inward.max(0) } else { distance + inward })
             };
-            let within = |&other: &usize| {
-                reach(start).is_none_or(|low| place(other) >= low) && reach(end).is_none_or(|high| place(other) <= high)
-            };
+            let (low, high) = (reach(start, false).unwrap_or(i128::MIN), reach(end, true).unwrap_or(i128::MAX));
+            let within = |&other: &usize| (low..=high).contains(&place(other));
             let expected = (0..ROWS).filter(within).filter_map(|other| values[other]).map(i64::from).collect_vec();
             let list = Value::List(expected.iter().copied().map(Value::Int).collect());
             let totals = [expected.iter().copied().sum1(), expected.iter().copied().min()];
