@@ -111,6 +111,9 @@ pub enum TableKind {
         text: String,
         /// The database in which `text` names its tables.
         database: String,
+        /// What each column was when the view was made, so that `*` keeps its meaning when a table changes.
+        #[serde(default)]
+        origins: Vec<String>,
     },
 }
 

@@ -51,7 +51,7 @@ impl Context {
     }
 
     pub fn qualify(&self, name: &ast::TableName) -> TableName {
-        TableName::new(name.database_or(&self.env.database), &name.name)
+        TableName::new(name.database_or(&self.env.database).trim(), name.name.trim())
     }
 
     /// The error names the table as it was written, which is what SQLAlchemy looks for.
@@ -80,7 +80,7 @@ impl Context {
 
 impl analyzer::Catalog for Context {
     fn table(&self, database: &str, name: &str) -> Result<Option<Arc<Table>>> {
-        Ok(self.session.table(&TableName::new(database, name)))
+        Ok(self.session.table(&TableName::new(database.trim(), name.trim())))
     }
 
     fn table_names(&self, database: &str) -> Vec<String> {

@@ -132,7 +132,7 @@ impl<'a> Folders<'a> {
         if partitions.is_empty() && wanted.iter().all(Option::is_some) {
             return Err(partition_not_found(&self.table, &wanted.into_iter().flatten().collect::<Vec<_>>()));
         }
-        partitions.iter().map(|partition| self.of(Partition::clone(partition))).collect()
+        partitions.into_iter().map(|partition| self.of(partition)).collect()
     }
 
     /// The one folder that a whole PARTITION clause names.

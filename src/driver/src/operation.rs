@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use mapreduce::Execution;
 use parking_lot::Mutex;
+use plan::stage::Source;
 use plan::{Metrics, StageGraph};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -294,7 +295,7 @@ impl Operation {
     pub(crate) fn detach(&self) {
         let mut job = self.job.lock();
         if let Some(Job::Live { execution, .. }) = &*job {
-            *job = Some(Job::Over(Arc::new(execution.graph()), execution.metrics()));
+            *job = Some(Job::Over(Arc::new(without_data(execution.graph())), execution.metrics()));
         }
     }
 
@@ -312,6 +313,18 @@ impl Operation {
             self.pending.lock().clear();
         }
     }
+}
+
+/// Drops the lists of files and the inline rows, which can be far larger than the rest of a plan.
+fn without_data(mut graph: StageGraph) -> StageGraph {
+    for input in graph.stages.iter_mut().flat_map(|stage| &mut stage.map) {
+        match &mut input.source {
+            Source::Table(table) => table.scan.folders = None,
+            Source::Values(values) => values.rows = Vec::new(),
+            Source::Dataset(_) => {}
+        }
+    }
+    graph
 }
 
 impl Status {

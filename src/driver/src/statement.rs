@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use common::settings::functions::TIME_ZONE;
+use common::settings::language::QUOTED_IDENTIFIERS;
 use common::settings::session::QUERY_TIMEOUT;
 use common::{Environment, Error, Field, HiveType, Result};
 use hiveql::ast::Statement;
@@ -114,7 +115,8 @@ fn compile_and_execute(context: &Context, sql: &str, compiled: oneshot::Sender<(
     let (id, shown, started) =
         (&operation.query_id, one_line(&masked(&sql, &variables.secret_values())), Instant::now());
     tracing::info!("Compiling command(queryId={id}): {shown}");
-    let statement = hiveql::parse(&sql)?;
+    let standard_quotes = context.env.settings.get(&QUOTED_IDENTIFIERS) == "standard";
+    let statement = hiveql::parse(&if standard_quotes { hiveql::with_backticks(&sql) } else { sql })?;
     check_role(context, &statement)?;
     let mut executing = started;
     dispatch(context, &statement, || {

@@ -49,7 +49,7 @@ impl Metastore {
         }
         for entry in state.tables.values() {
             record(Line::Table(Table::clone(&entry.table).into()))?;
-            for partition in entry.loaded_partitions(store.as_ref())?.all(&self.codec) {
+            for partition in entry.loaded_partitions(store.as_ref())?.decode_where(|_| true, &self.codec) {
                 record(Line::Partition(partition?))?;
             }
         }

@@ -105,17 +105,19 @@ impl Metastore {
         self.with_partitions(table, |partitions| Ok(partitions.list()))
     }
 
+    /// A number that grows with every change to any of the table's partitions.
+    pub fn revision(&self, table: &TableName) -> Result<u64> {
+        self.with_partitions(table, |partitions| Ok(partitions.revision))
+    }
+
+    /// The same `Arc` until the partition changes.
     pub fn partition(&self, table: &TableName, values: &[String]) -> Result<Option<Arc<Partition>>> {
         self.with_partitions(table, |partitions| partitions.get(values, &self.codec))
     }
 
     /// The partitions whose values pass `wanted`, in ascending order.
-    pub fn partitions(&self, table: &TableName, wanted: impl Fn(&[String]) -> bool) -> Result<Vec<Arc<Partition>>> {
-        self.with_partitions(table, |partitions| {
-            let list = partitions.list();
-            let chosen = list.iter().filter(|values| wanted(values));
-            chosen.filter_map(|values| partitions.get(values, &self.codec).transpose()).collect()
-        })
+    pub fn partitions(&self, table: &TableName, wanted: impl Fn(&[String]) -> bool) -> Result<Vec<Partition>> {
+        self.with_partitions(table, |partitions| partitions.decode_where(wanted, &self.codec).collect())
     }
 
     fn with_partitions<T>(&self, table: &TableName, read: impl FnOnce(&Partitions) -> Result<T>) -> Result<T> {

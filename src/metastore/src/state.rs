@@ -31,6 +31,7 @@ pub struct Partitions {
     layouts: Vec<Storage>,
     slots: BTreeMap<Arc<[String]>, Slot>,
     list: OnceLock<PartitionList>,
+    pub revision: u64,
 }
 
 /// A partition is decoded when it is first wanted: most of a large table's never are.
@@ -129,7 +130,7 @@ impl Entry {
         let layouts = scan(Key::layouts(self.id)).map(|record| decode(&record?.1)).collect::<Result<_>>()?;
         let slot = |(key, record): (IVec, IVec)| (Key::partition_values(&key).collect(), Slot::new(record));
         let slots = scan(Key::partition(self.id, &[])).map(|record| record.map(slot)).collect::<Result<_>>()?;
-        Ok(self.partitions.get_or_init(|| Partitions { layouts, slots, list: OnceLock::new() }))
+        Ok(self.partitions.get_or_init(|| Partitions { layouts, slots, list: OnceLock::new(), revision: 0 }))
     }
 }
 
@@ -152,9 +153,14 @@ impl Partitions {
         Ok(slot.decoded.get().cloned())
     }
 
-    /// Every partition, without keeping any of them decoded.
-    pub fn all<'a>(&'a self, codec: &'a Codec) -> impl Iterator<Item = Result<Partition>> + 'a {
-        self.slots.iter().map(move |(values, slot)| self.decode(values, &slot.record, codec))
+    /// Keeps none of them decoded, since they may be very many.
+    pub fn decode_where(
+        &self,
+        wanted: impl Fn(&[String]) -> bool,
+        codec: &Codec,
+    ) -> impl Iterator<Item = Result<Partition>> {
+        let chosen = self.slots.iter().filter(move |(values, _)| wanted(values));
+        chosen.map(move |(values, slot)| self.decode(values, &slot.record, codec))
     }
 
     fn decode(&self, values: &[String], record: &[u8], codec: &Codec) -> Result<Partition> {
@@ -165,6 +171,7 @@ impl Partitions {
     }
 
     fn edit(&mut self, records: BTreeMap<Vec<String>, Option<IVec>>) {
+        self.revision += 1;
         for (values, record) in records {
             let same_list = match record {
                 Some(record) => self.slots.insert(values.into(), Slot::new(record)).is_some(),

@@ -21,14 +21,23 @@ super::settings! {
     /// Refuse to change a column to a type that cannot hold its values.
     CHECK_TYPE_CHANGES: bool = "hive.metastore.disallow.incompatible.col.type.changes"
         | "metastore.disallow.incompatible.col.type.changes", "true";
-    /// Let DROP of something that does not exist succeed without IF EXISTS.
+    /// Let DROP of a table, view, partition or function that does not exist succeed without IF EXISTS.
     DROP_IGNORES_MISSING: bool = "hive.exec.drop.ignorenonexistent", "true";
     /// A regular expression that the values of every new partition must match; empty for any.
     PARTITION_NAME_PATTERN: String = "hive.metastore.partition.name.whitelist.pattern", "";
+    /// The value of a dynamic partition whose rows have NULL or empty text there.
+    DEFAULT_PARTITION_NAME: String = "hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__";
+    /// Properties of every new table, as `name=value,name=value`.
+    DEFAULT_TABLE_PROPERTIES: String = "hive.table.parameters.default", "";
+    /// The format of a managed table without STORED AS; `none` leaves it to `hive.default.fileformat`.
+    MANAGED_FILE_FORMAT: String = "hive.default.fileformat.managed", "none",
+        one of ["none", "TextFile", "SequenceFile", "RCfile", "ORC", "parquet"];
     /// Give new external tables the property `external.table.purge=true`.
     PURGE_EXTERNAL: bool = "hive.external.table.purge.default", "false";
     /// End DESCRIBE with a section on the partition columns.
     PARTITION_SECTION: bool = "hive.display.partition.cols.separately", "true";
+    /// Let SHOW PARTITIONS print values as they are, and not escaped as in their folders' names.
+    DECODE_PARTITION_NAMES: bool = "hive.decode.partition.name", "false";
     /// What MSCK does with a folder that is not a partition's.
     MSCK_PATH_VALIDATION: String = "hive.msck.path.validation", "throw", one of ["throw", "skip", "ignore"];
     /// Record the number of rows that each statement writes.
@@ -62,6 +71,6 @@ super::settings! {
     MAX_STATEMENT: ByteSize = "skep.statement.max.size", "16MiB", server_only true;
     /// How long dropped and overwritten data stays in the trash.
     TRASH_RETENTION: Duration = "skep.trash.retention", "7d", server_only true;
-    /// Past this size the trash loses its oldest entries, though never the newest one.
+    /// Past this size the trash loses its oldest entries, apart from the latest one that alone is larger.
     TRASH_SIZE: ByteSize = "skep.trash.max.size", "10GB", server_only true;
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
-use common::Result;
 use common::catalog::{ColumnStatistics, Contents};
 use common::settings::session::GATHER_STATISTICS;
+use common::{Code, Error, Result};
 
 use super::Commit;
 use crate::folder::Folder;
@@ -65,6 +65,10 @@ impl Commit<'_> {
         let in_place = |file: &&Incoming| file.source == folder.path.join(&file.name);
         let kept: HashSet<&Path> = files.iter().filter(in_place).map(|file| file.source.as_path()).collect();
         let old_files = if overwrite { Vec::new() } else { folder.files(self.context)? };
+        if !old_files.is_empty() && !files.is_empty() && crate::ddl::is_true(&folder.table, "immutable") {
+            let message = format!("Inserting into a non-empty immutable table is not allowed: {}", folder.label());
+            return Err(Error::semantic(Code(10256), message));
+        }
         if overwrite {
             self.empty_folder(&folder, &kept)?;
         }
@@ -117,7 +121,7 @@ impl Commit<'_> {
 }
 
 /// `000000_0.gz` becomes `000000_0_copy_1.gz`, and so on, until it is not taken.
-fn free_name(wanted: &Path, taken: &mut HashSet<PathBuf>) -> PathBuf {
+pub fn free_name(wanted: &Path, taken: &mut HashSet<PathBuf>) -> PathBuf {
     let stem = wanted.file_stem().unwrap_or_default().to_string_lossy();
     let extension = wanted.extension().map(|it| format!(".{}", it.to_string_lossy())).unwrap_or_default();
     let copies = (1..).map(|number| wanted.with_file_name(format!("{stem}_copy_{number}{extension}")));

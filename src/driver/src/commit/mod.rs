@@ -11,6 +11,7 @@
 
 mod areas;
 mod fill;
+mod occupants;
 mod restore;
 mod steps;
 pub mod trash;
@@ -23,15 +24,17 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub use areas::{Areas, Staging, remove_tree};
-use common::catalog::{Table, TableKind, TableName, location_of};
+use common::catalog::{Table, TableName};
 use common::{Error, Result};
 pub use fill::{Fill, Incoming};
 use metastore::Change;
+pub use occupants::{Occupants, refuse_replacing};
 pub use restore::restore;
 pub use steps::recover;
 use walkdir::WalkDir;
 
 use self::areas::Volume;
+use self::occupants::Occupant;
 use self::steps::{Step, is_absent, sync};
 use self::trash::Draft;
 use crate::context::Context;
@@ -56,8 +59,7 @@ pub struct Commit<'a> {
     temporary: Vec<Change>,
     fills: BTreeMap<(TableName, Vec<String>), Fill>,
     pub trash: Draft,
-    /// Every table's and database's location, sorted, with its table.
-    occupants: OnceCell<Vec<(String, Option<TableName>)>>,
+    occupants: OnceCell<Occupants<'a>>,
 }
 
 impl<'a> Commit<'a> {
@@ -96,7 +98,8 @@ impl<'a> Commit<'a> {
         if self.folders.contains(path) {
             return Ok(());
         }
-        match path.metadata() {
+        let vacated = path.ancestors().any(|it| self.vacated.contains(it));
+        match if vacated { Err(io::ErrorKind::NotFound.into()) } else { path.metadata() } {
             Ok(found) if found.is_dir() => {}
             Ok(_) => return Err(Error::ddl(format!("{} is not a directory", path.display()))),
             Err(error) if is_absent(&error) => {
@@ -130,6 +133,7 @@ impl<'a> Commit<'a> {
         let inode = from.symlink_metadata().map_err(at(from))?.ino();
         let staged = self.context.staging.holds(from);
         self.vacated.insert(from.to_owned());
+        self.folders.remove(from);
         self.entered.extend(to.parent().map(Path::to_owned));
         self.steps.push(Step::Move { from: from.to_owned(), to: to.to_owned(), inode, staged });
         Ok(())
@@ -166,9 +170,7 @@ impl<'a> Commit<'a> {
 
     /// Moves all that a folder holds, but for `kept`, to the trash. `owner` is the table that it belongs to.
     pub fn empty(&mut self, path: &Path, owner: Option<&Table>, kept: &HashSet<&Path>) -> Result<()> {
-        if let Some(reason) = self.protection(path, owner) {
-            return Err(Error::invalid(format!("Refusing to replace the contents of {}: {reason}", path.display())));
-        }
+        refuse_replacing(path, self.protection(path, owner))?;
         self.create_folder(path)?;
         let entries = match fs::read_dir(path) {
             Err(error) if is_absent(&error) => return Ok(()),
@@ -199,37 +201,14 @@ impl<'a> Commit<'a> {
 
     /// Why a folder must not be emptied, removed or moved on behalf of `owner`, if it must not.
     pub fn protection(&self, path: &Path, owner: Option<&Table>) -> Option<String> {
-        if self.context.env.paths.holds_a_root(path) {
-            return Some("it is, or holds, the warehouse or a folder given to --allow-path".into());
-        }
-        let location = location_of(path);
-        let occupants = self.occupants.get_or_init(|| self.list_occupants());
-        let first = occupants.partition_point(|(other, _)| *other < location);
-        let nearby = occupants[first..].iter().take_while(|(other, _)| other.starts_with(&location));
-        nearby.filter(|(other, _)| Path::new(other).starts_with(&location)).find_map(|(other, table)| {
-            let Some(name) = table else {
-                // A table may lie in its database's very folder.
-                return (*other != location || owner.is_none()).then(|| "it holds a database".to_owned());
-            };
-            // An external table may be a second look at the very folder that another table writes.
-            let external = || self.context.session.table(name).is_some_and(|table| table.kind == TableKind::External);
-            let harmless = owner.is_some_and(|owner| owner.id() == *name || (*other == location && external()));
-            (!harmless && !self.drops(name)).then(|| format!("it holds the table {name}"))
-        })
-    }
-
-    fn drops(&self, name: &TableName) -> bool {
-        self.lasting.iter().any(|change| matches!(change, Change::DropTable(dropped) if dropped == name))
-    }
-
-    fn list_occupants(&self) -> Vec<(String, Option<TableName>)> {
-        let (lasting, temporary) = (&self.context.driver.metastore, &self.context.session.temporary);
-        let tables = lasting.locations().into_iter().chain(temporary.locations()).map(|(name, at)| (at, Some(name)));
-        let leaving = |name: &str| self.lasting.iter().any(|it| matches!(it, Change::DropDatabase(it) if it == name));
-        let databases = lasting.databases().into_iter().filter(|database| !leaving(&database.name));
-        let mut occupants: Vec<_> = tables.chain(databases.map(|database| (database.location.clone(), None))).collect();
-        occupants.sort_unstable();
-        occupants
+        let leaving = |occupant: &Occupant| {
+            self.lasting.iter().chain(&self.temporary).any(|change| match (change, occupant) {
+                (Change::DropTable(dropped), Occupant::Table(name)) => dropped == name,
+                (Change::DropDatabase(dropped), Occupant::Database(name)) => dropped == name,
+                _ => false,
+            })
+        };
+        self.occupants.get_or_init(|| Occupants::new(self.context)).protection(path, owner, leaving)
     }
 
     /// Carries out everything, or nothing.

@@ -1,6 +1,6 @@
 //! The file steps of a commit. Each can be undone, whether it has been taken or not, any number of times.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
@@ -10,6 +10,7 @@ use common::{Error, Result};
 use metastore::Metastore;
 use serde::{Deserialize, Serialize};
 
+use super::fill::free_name;
 use crate::driver::at;
 use crate::parallel::parallel_map;
 
@@ -43,9 +44,13 @@ impl Step {
             // A folder that another statement has put files in stays.
             Self::CreateFolder(path) => _ = fs::remove_dir(path),
             Self::Move { from, to, inode, staged } => match to.symlink_metadata() {
-                Ok(found) if found.ino() == *inode && from.symlink_metadata().is_err() => {
+                Ok(found) if found.ino() == *inode => {
                     from.parent().map_or(Ok(()), fs::create_dir_all).map_err(at(from))?;
-                    rename(to, from, *staged)?;
+                    // Another tool may have used the old name since, as one that feeds a landing folder does.
+                    let mut taken = HashSet::new();
+                    let mut names = std::iter::repeat_with(|| free_name(from, &mut taken));
+                    let free = names.find(|name| name.symlink_metadata().is_err()).expect("the names do not end");
+                    rename(to, &free, *staged)?;
                 }
                 Err(error) if !is_absent(&error) => return Err(at(to)(error)),
                 _ => {}

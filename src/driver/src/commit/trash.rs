@@ -164,11 +164,15 @@ impl Trash {
         let (retention, limit) = (settings.get(&TRASH_RETENTION), settings.get(&TRASH_SIZE).as_u64());
         let size = |entry: &TrashEntry| if entry.purged { 0 } else { entry.bytes + ENTRY_OVERHEAD_BYTES };
         let (now, areas) = (Timestamp::now().as_millisecond(), self.areas.all());
-        let mut remaining: u64 = index.values().map(size).sum();
+        // An entry that alone is too large would push out all others and then be pushed out by the next, however
+        // small. So the latest of that sort is kept beside the limit.
+        let giant = index.values().rev().find(|entry| size(entry) > limit).map(|entry| entry.id.clone());
+        let mut remaining: u64 = index.values().map(size).filter(|&size| size <= limit).sum();
         index.retain(|_, entry| {
             let too_old = u128::try_from(now - entry.time).is_ok_and(|age| age > retention.as_millis());
-            let no_room = remaining > limit && remaining > size(entry);
-            remaining -= size(entry);
+            let fits = size(entry) <= limit;
+            let no_room = if fits { remaining > limit } else { giant.as_ref() != Some(&entry.id) };
+            remaining -= if fits { size(entry) } else { 0 };
             let needed = || areas.iter().any(|area| formats::is_pinned(&area.join("trash").join(&entry.id)));
             let expired = (entry.purged || too_old || no_room) && !needed();
             if expired {

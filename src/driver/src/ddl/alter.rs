@@ -15,7 +15,8 @@ use crate::folder::{Folders, partial_values};
 use crate::query::statistics;
 
 /// Table properties that have no bearing on what the files say.
-const DESCRIPTIVE_PROPERTIES: [&str; 5] = ["comment", "EXTERNAL", "external.table.purge", "auto.purge", LAST_DDL_TIME];
+const DESCRIPTIVE_PROPERTIES: [&str; 6] =
+    ["comment", "immutable", "EXTERNAL", "external.table.purge", "auto.purge", LAST_DDL_TIME];
 
 pub fn alter_table(context: &Context, alter: &AlterTable) -> Result<()> {
     let mut names = vec![context.qualify(&alter.name)];
@@ -108,34 +109,40 @@ fn edit_table(context: &Context, commit: &mut Commit, old: &Table, action: &Alte
     }
     follow_columns(context, &mut table, action)?;
     let same_properties = decisive(&old.properties).eq(decisive(&table.properties));
-    let still_known = |before: &Storage, after: &Storage, known: &Contents| match same_properties {
-        true => retained(before, after, known),
-        false => Contents::default(),
-    };
-    table.contents = still_known(&old.storage, &table.storage, &old.contents);
+    table.contents =
+        if same_properties { retained(&old.storage, &table.storage, &old.contents) } else { Contents::default() };
     commit.change(&table, Change::PutTable(table.clone()));
+    follow_table(context, commit, old, &table, cascades(action))
+}
+
+/// Brings the partitions in line with their table's new definition.
+fn follow_table(context: &Context, commit: &mut Commit, old: &Table, new: &Table, cascade: bool) -> Result<()> {
+    let same_properties = decisive(&old.properties).eq(decisive(&new.properties));
     // A partition's values are read as the table's types, so what is known of it depends on the table's columns too.
-    let retyped = Storage { columns: table.storage.columns.clone(), ..old.storage.clone() };
-    if cascades(action) || !same_properties || !extends(&old.storage, &retyped) {
-        for partition in context.metastore(old).partitions(&old.id(), |_| true)? {
-            let mut edited = Partition::clone(&partition);
-            if cascades(action) {
-                let storage = Arc::make_mut(&mut edited.storage);
-                storage.columns.clone_from(&table.storage.columns);
-                storage.bucketing = storage
-                    .bucketing
-                    .take()
-                    .filter(|it| Some(it) == old.storage.bucketing.as_ref())
-                    .and(table.storage.bucketing.clone());
-            }
-            edited.contents = retained(
-                &partition.storage,
-                &edited.storage,
-                &still_known(&old.storage, &retyped, &partition.contents),
+    let retyped = Storage { columns: new.storage.columns.clone(), ..old.storage.clone() };
+    // An Avro file carries its own schema, and is read by the table's.
+    let new_schema = columns::is_avro(&new.storage) && old.storage != new.storage;
+    if !cascade && !new_schema && same_properties && extends(&old.storage, &retyped) {
+        return Ok(());
+    }
+    for partition in context.metastore(old).partitions(&old.id(), |_| true)? {
+        let mut storage = Storage::clone(&partition.storage);
+        let takes_schema = new_schema && columns::is_avro(&storage);
+        if cascade || takes_schema {
+            storage.columns.clone_from(&new.storage.columns);
+            storage.bucketing = new.storage.bucketing.clone().filter(|_| storage.bucketing == old.storage.bucketing);
+        }
+        if takes_schema {
+            storage.serde_properties.clone_from(&new.storage.serde_properties);
+        }
+        let known =
+            if same_properties { retained(&old.storage, &retyped, &partition.contents) } else { Contents::default() };
+        let contents = retained(&partition.storage, &storage, &known);
+        if (&storage, &contents) != (&partition.storage, &partition.contents) {
+            commit.change(
+                old,
+                Change::PutPartition(old.id(), Partition { storage: Arc::new(storage), contents, ..partition }),
             );
-            if edited != *partition {
-                commit.change(old, Change::PutPartition(old.id(), edited));
-            }
         }
     }
     Ok(())
@@ -181,7 +188,7 @@ fn edit_partitions(context: &Context, commit: &mut Commit, table: &Arc<Table>, a
         return Err(crate::folder::partition_not_found(table, &wanted.into_iter().flatten().collect::<Vec<_>>()));
     }
     for old in found {
-        let (mut partition, mut storage) = (Partition::clone(&old), Storage::clone(&old.storage));
+        let (mut partition, mut storage) = (old.clone(), Storage::clone(&old.storage));
         edit(context, table, &mut storage, &mut partition.properties, &alter.action)?;
         let storage = columns::completed(context, table, storage)?;
         columns::check(table, &storage)?;
@@ -255,7 +262,7 @@ pub fn decisive(properties: &Properties) -> impl Iterator<Item = (&String, &Stri
 }
 
 /// Whether every old column is still there, at its place and of its type.
-fn extends(old: &Storage, new: &Storage) -> bool {
+pub fn extends(old: &Storage, new: &Storage) -> bool {
     old.columns.len() <= new.columns.len()
         && old.columns.iter().zip(&new.columns).all(|(a, b)| (&a.name, &a.ty) == (&b.name, &b.ty))
 }

@@ -1,6 +1,7 @@
 //! The rules for a table's columns, and the forms of ALTER TABLE that change them.
 
 use common::catalog::{Storage, Table};
+use common::error::Kind;
 use common::settings::session::CHECK_TYPE_CHANGES;
 use common::{Code, Error, Field, HiveType, Result};
 use hiveql::ast::{ChangeColumn, ColumnPlace};
@@ -15,9 +16,12 @@ const MAX_BUCKETS: u32 = 1 << 20;
 pub fn completed(context: &Context, table: &Table, mut storage: Storage) -> Result<Storage> {
     if let Some(columns) = formats::serde_columns(table, &storage, &context.env)? {
         storage.columns = columns;
+        if is_avro(&storage) {
+            storage.columns.iter_mut().for_each(|column| _ = column.comment.get_or_insert_default());
+        }
     }
     formats::check_storage(table, &storage, &context.env)?;
-    if ["JsonSerDe", "OpenCSVSerde", "MultiDelimitSerDe"].iter().any(|class| storage.serde.ends_with(class)) {
+    if ["JsonSerDe", "MultiDelimitSerDe"].iter().any(|class| storage.serde.ends_with(class)) {
         for column in &mut storage.columns {
             column.comment.get_or_insert_with(|| crate::show::FROM_DESERIALIZER.into());
         }
@@ -35,6 +39,9 @@ pub fn check(table: &Table, storage: &Storage) -> Result<()> {
         if let Some(name) = list.iter().map(|column| &column.name).duplicates().next() {
             return Err(Error::semantic(Code::DUPLICATE_COLUMN, format!("Duplicate column name: {name}")));
         }
+    }
+    if let Some(name) = columns.iter().find_map(|column| repeated_member(&column.ty)) {
+        return Err(Error::semantic(Code(10423), format!("Struct attribute name {name} specified more than once")));
     }
     let has = |name: &String| columns.iter().any(|column| column.name == *name);
     for Field { name, ty, .. } in &table.partition_columns {
@@ -76,6 +83,23 @@ pub fn check(table: &Table, storage: &Storage) -> Result<()> {
     Ok(())
 }
 
+fn repeated_member(ty: &HiveType) -> Option<String> {
+    match ty {
+        HiveType::Array(item) => repeated_member(item),
+        HiveType::Map(key, value) => repeated_member(key).or_else(|| repeated_member(value)),
+        HiveType::Union(members) => members.iter().find_map(repeated_member),
+        HiveType::Struct(fields) => {
+            let own = fields.iter().map(|field| field.name.to_lowercase()).duplicates().next();
+            own.or_else(|| fields.iter().find_map(|field| repeated_member(&field.ty)))
+        }
+        _ => None,
+    }
+}
+
+pub fn is_avro(storage: &Storage) -> bool {
+    storage.serde.ends_with("AvroSerDe")
+}
+
 /// ORC matches columns by position, so its old files would be misread after one is dropped or moved.
 fn is_positional(storage: &Storage) -> bool {
     storage.serde.ends_with("OrcSerde")
@@ -84,10 +108,11 @@ fn is_positional(storage: &Storage) -> bool {
 pub fn replace(table: &Table, storage: &mut Storage, columns: &[Field]) -> Result<()> {
     let parquet_partitions = storage.serde.ends_with("ParquetHiveSerDe") && table.is_partitioned();
     if columns.len() < storage.columns.len() && (is_positional(storage) || parquet_partitions) {
-        return Err(Error::ddl(format!(
-            "Replacing columns cannot drop columns for table {}. SerDe may be incompatible",
-            table.id()
-        )));
+        return Err(Error::new(
+            Kind::Ddl,
+            Code(10313),
+            format!("Replacing columns cannot drop columns for table {}. SerDe may be incompatible", table.id()),
+        ));
     }
     storage.columns = columns.to_vec();
     Ok(())
@@ -115,10 +140,11 @@ pub fn change(table: &Table, storage: &mut Storage, change: &ChangeColumn) -> Re
         _ => old_position,
     };
     if new_position != old_position && is_positional(storage) {
-        return Err(Error::ddl(format!(
-            "Columns of {} cannot be reordered: ORC files match them by position",
-            table.id()
-        )));
+        return Err(Error::new(
+            Kind::Ddl,
+            Code(10311),
+            format!("Reordering columns is not supported for table {}: ORC files match them by position", table.id()),
+        ));
     }
     let comment = change.comment.clone().or(old.comment);
     storage.columns.insert(new_position, Field { name: change.name.clone(), ty: change.ty.clone(), comment });

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use analyzer::Analysis;
 use common::catalog::{Properties, Storage, Table, TableKind, TableName, location_of};
-use common::settings::session::PURGE_EXTERNAL;
+use common::settings::session::{DEFAULT_TABLE_PROPERTIES, MANAGED_FILE_FORMAT, PURGE_EXTERNAL};
 use common::{Code, Error, Field, HiveType, Result};
-use hiveql::ast::CreateTable;
+use hiveql::ast::{CreateTable, FileFormat, StorageFormat};
 use itertools::Itertools;
 use metastore::Change;
 use plan::TableTarget;
@@ -111,10 +111,14 @@ fn define(
 ) -> Result<Table> {
     let mut table = new_table(context, context.qualify(&create.name))?;
     table.temporary = create.temporary;
+    table.properties.extend(default_properties(context)?);
     if let Some(like) = &create.like {
         copy_shape(context, create, &*context.table(like)?, &mut table)?;
     } else {
-        let storage = analyzer::storage(&create.format, columns, &context.env)?;
+        let managed = Some(context.env.settings.get(&MANAGED_FILE_FORMAT).to_lowercase());
+        let managed = managed.filter(|format| format != "none" && !create.external).map(FileFormat::Named);
+        let format = StorageFormat { row: create.format.row.clone(), file: create.format.file.clone().or(managed) };
+        let storage = analyzer::storage(&format, columns, &context.env)?;
         table.storage = Storage { bucketing: create.bucketing.clone(), skew: create.skew.clone(), ..storage };
         table.partition_columns = partition_columns;
     }
@@ -132,6 +136,15 @@ fn define(
         constraints::add(context, &mut table, definition)?;
     }
     Ok(table)
+}
+
+fn default_properties(context: &Context) -> Result<Properties> {
+    let invalid =
+        || Error::invalid(format!("{} expects name=value,name=value", DEFAULT_TABLE_PROPERTIES.definition.name));
+    let pair = |text: &str| {
+        text.split_once('=').map(|(name, value)| (name.trim().into(), value.trim().into())).ok_or_else(invalid)
+    };
+    context.env.settings.get(&DEFAULT_TABLE_PROPERTIES).split_terminator(',').map(pair).collect()
 }
 
 pub fn new_table(context: &Context, name: TableName) -> Result<Table> {

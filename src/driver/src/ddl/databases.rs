@@ -5,7 +5,7 @@ use common::{Code, Error, Result};
 use hiveql::ast::{AlterDatabase, CreateDatabase};
 use metastore::Change;
 
-use super::{check_name, exception, tolerate_missing};
+use super::{check_name, exception};
 use crate::commit::Commit;
 use crate::context::Context;
 
@@ -58,15 +58,16 @@ pub fn drop(context: &Context, name: &str, if_exists: bool, cascade: bool) -> Re
     let mut commit = begin(context, name)?;
     let Some(database) = context.driver.metastore.database(name) else {
         let missing = Error::semantic(Code::DATABASE_NOT_FOUND, format!("Database does not exist: {name}"));
-        return tolerate_missing(context, if_exists, missing);
+        return if if_exists { Ok(()) } else { Err(missing) };
     };
     if name == "default" {
         return Err(exception("Meta", "Can not drop default database"));
     }
-    let tables = [context.driver.tables(name), context.session.temporary.tables(name)].concat();
+    let mut tables = context.driver.tables(name);
     if !cascade && !tables.is_empty() {
         return Err(exception("InvalidOperation", format!("Database {name} is not empty. One or more tables exist.")));
     }
+    tables.extend(context.session.temporary.tables(name).into_iter().filter(|_| cascade));
     commit.change_database(Change::DropDatabase(name.to_owned()));
     commit.trash.removed.databases.push(Database::clone(&database));
     super::drop::remove_tables(context, &mut commit, &tables)?;

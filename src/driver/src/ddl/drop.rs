@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use common::catalog::{Partition, Table};
+use common::catalog::Table;
 use common::{Error, Result};
 use hiveql::ast;
 use metastore::Change;
@@ -38,7 +38,6 @@ pub fn remove_tables(context: &Context, commit: &mut Commit, tables: &[Arc<Table
     let mut folders = Vec::new();
     for table in tables {
         let partitions = context.metastore(table).partitions(&table.id(), |_| true)?;
-        let partitions: Vec<_> = partitions.iter().map(|partition| Partition::clone(partition)).collect();
         if owns_files(table) {
             let outside = partitions
                 .iter()

@@ -64,7 +64,7 @@ pub fn import(context: &Context, import: &Import) -> Result<()> {
             location.as_ref().map(|it| it.join(partition_name(&table, &values)))
         };
         let mut folder = folders.new_partition(values, path.as_deref())?;
-        for partition in &mut folder.partition {
+        if let Some(partition) = &mut folder.partition {
             partition.storage =
                 Arc::new(Storage { location: partition.storage.location.clone(), ..Storage::clone(&storage) });
         }

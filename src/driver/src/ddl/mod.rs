@@ -3,7 +3,7 @@
 //! Each follows one pattern: begin a commit, which waits for other writers of the same tables; read the catalog; check
 //! Hive's rules; describe the effect; apply it. So a check can never be outdated by the time its effect happens.
 
-mod alter;
+pub mod alter;
 mod columns;
 mod constraints;
 pub mod create;
@@ -112,12 +112,12 @@ fn tolerate_missing(context: &Context, if_exists: bool, error: Error) -> Result<
     if if_exists || context.env.settings.get(&DROP_IGNORES_MISSING) { Ok(()) } else { Err(error) }
 }
 
-fn is_true(table: &Table, property: &str) -> bool {
+pub fn is_true(table: &Table, property: &str) -> bool {
     table.properties.get(property).is_some_and(|value| value.eq_ignore_ascii_case("true"))
 }
 
 /// Whether the table's files go when it is dropped.
-fn owns_files(table: &Table) -> bool {
+pub fn owns_files(table: &Table) -> bool {
     table.kind == TableKind::Managed || (table.kind == TableKind::External && is_true(table, "external.table.purge"))
 }
 

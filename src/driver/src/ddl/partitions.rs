@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use common::catalog::{DEFAULT_PARTITION, Partition, Table};
+use common::settings::session::DEFAULT_PARTITION_NAME;
 use common::{Code, Error, Field, Result};
 use functions::Evaluator;
 use hiveql::ast::{self, ExprKind, Literal, PartitionComparison, PartitionSpec};
@@ -16,7 +17,7 @@ use super::{exception, owns_files, tolerate_missing};
 use crate::commit::Commit;
 use crate::context::Context;
 use crate::folder::{Folders, spec_text, whole_values};
-use crate::query::warehouse::typed_values;
+use crate::query::partitions::typed_values;
 
 pub fn check_partitioned(table: &Table) -> Result<()> {
     if table.is_partitioned() {
@@ -28,12 +29,13 @@ pub fn check_partitioned(table: &Table) -> Result<()> {
 
 /// The values of a partition that a statement is to make.
 pub fn new_values(context: &Context, table: &Table, spec: &PartitionSpec) -> Result<Vec<String>> {
+    let reserved = context.env.settings.get(&DEFAULT_PARTITION_NAME);
     for value in spec.iter().filter_map(|field| field.value.as_ref()) {
         match &value.kind {
             ExprKind::Literal(Literal::String(text)) if text.is_empty() => {
                 return Err(Error::ddl("A partition value cannot be empty"));
             }
-            ExprKind::Literal(Literal::String(text)) if text.contains(DEFAULT_PARTITION) => {
+            ExprKind::Literal(Literal::String(text)) if text.contains(&reserved) => {
                 return Err(Error::semantic(
                     Code(10111),
                     format!("Partition value contains a reserved substring: {text}"),
@@ -146,7 +148,10 @@ fn comparison(context: &Context, columns: &[Column], comparison: &PartitionCompa
             (operator, vec![column.expr(), functions::cast(Expr::string(text), &ty)?])
         }
     };
-    functions::call(name, args, &context.env)
+    let compared = functions::call(name, args, &context.env)?;
+    // The default partition is unlike any value.
+    let unlike = (name == "<>").then(|| functions::call("isnull", vec![column.expr()], &context.env)).transpose()?;
+    Ok(Expr::or([compared].into_iter().chain(unlike)))
 }
 
 fn discard_folders(context: &Context, commit: &mut Commit, table: &Table, partitions: &[Partition]) -> Result<()> {

@@ -12,7 +12,7 @@ use super::alter::decisive;
 use super::{check_name, create, exception, owns_files, partitions, stamp};
 use crate::commit::Commit;
 use crate::context::Context;
-use crate::folder::{Folder, Folders, partial_values, spec_text};
+use crate::folder::{Folder, Folders, matches, partial_values, spec_text};
 
 /// The folder moves too if the table owns it and it lies at its default place.
 pub fn table(context: &Context, commit: &mut Commit, old: &Table, name: TableName) -> Result<()> {
@@ -124,7 +124,8 @@ pub fn exchange(
         return Err(Error::semantic(Code(10235), "Tables have different schemas"));
     }
     partitions::check_partitioned(source)?;
-    if !partial_values(context, source, spec)?.is_sorted_by_key(Option::is_none) {
+    let wanted = partial_values(context, source, spec)?;
+    if !wanted.is_sorted_by_key(Option::is_none) {
         return Err(Error::semantic(
             Code(10234),
             "Partition values specified are not continuous. A subpartition value is specified without specifying the parent partition's value",
@@ -134,13 +135,15 @@ pub fn exchange(
     if moving.is_empty() {
         return Err(Error::semantic(Code::PARTITION_NOT_FOUND, format!("Partition not found in {}", source.id())));
     }
+    if let Some(taken) =
+        context.metastore(destination).partition_list(&destination.id())?.iter().find(|it| matches(&wanted, it))
+    {
+        return Err(Error::semantic(
+            Code(10118),
+            format!("Partition already exists {}", spec_text(destination, taken)),
+        ));
+    }
     for old in &moving {
-        if places.existing(old.values())?.is_some() {
-            return Err(Error::semantic(
-                Code(10118),
-                format!("Partition already exists {}", spec_text(destination, old.values())),
-            ));
-        }
         move_partition(commit, old, &places.new_partition(old.values().to_vec(), None)?, true)?;
     }
     partitions::discard_emptied_parents(

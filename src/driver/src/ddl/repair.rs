@@ -115,6 +115,7 @@ impl Walk<'_> {
             }
             match segment.map(|(_, text)| partitions::normalized(self.context, column, &text)) {
                 _ if !path.is_dir() => tracing::warn!("{} is in no partition, so no query reads it", path.display()),
+                _ if name.contains(char::is_control) => self.stray(&path, "its name has a control character".into())?,
                 Some(Ok(value)) => {
                     values.push(value);
                     self.descend(&path, values, found)?;

@@ -70,7 +70,8 @@ fn define(
         ));
     }
     (view.storage.columns, view.partition_columns) = (columns, partition_columns);
-    view.kind = TableKind::View { text: query.text.clone(), database: context.env.database.clone() };
+    view.kind =
+        TableKind::View { text: query.text.clone(), database: context.env.database.clone(), origins: analysis.origins };
     stamp(context, &mut view.properties);
     create::complete(context, &mut view)?;
     Ok(view)

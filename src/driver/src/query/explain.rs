@@ -1,6 +1,6 @@
 //! EXPLAIN.
 
-use common::{Error, Result};
+use common::Result;
 use hiveql::ast::{ExplainOptions, Statement};
 use plan::Metrics;
 
@@ -31,9 +31,8 @@ pub fn explain(context: &Context, statement: &Statement, options: ExplainOptions
     // The job runs in full, but what it writes never leaves its staging folders.
     let _ticket = admit(context)?;
     let staging = write::stage(context, &planned.optimized.graph.targets)?;
-    super::run(context, env, planned, staging, &mut drop)?;
-    let graph = context.operation.graph().ok_or_else(Error::cancelled)?;
-    Ok(print(&graph, context.operation.metrics().as_ref()))
+    let execution = super::run(context, env, planned, staging, &mut drop)?.execution;
+    Ok(print(&execution.graph(), Some(&execution.metrics())))
 }
 
 fn runs_job(statement: &Statement) -> bool {

@@ -1,6 +1,7 @@
 //! Statements that run a job: SELECT, INSERT, CREATE TABLE AS, and those that the driver rewrites into one.
 
 pub mod explain;
+pub mod partitions;
 pub mod rewrite;
 pub mod statistics;
 pub mod warehouse;
@@ -76,7 +77,8 @@ impl<'a> Planner<'a> {
         };
         let pin = formats::pin();
         let Analysis { query, result_fields, warnings, .. } = analysis;
-        let (warehouse, driver) = (Warehouse { context, stand_in: self.stand_in }, &context.driver);
+        let (warehouse, driver) =
+            (Warehouse { context, locked: Instant::now(), stand_in: self.stand_in }, &context.driver);
         let optimize = || optimizer::optimize(query, &warehouse, self.env, driver.memory_limit, driver.threads);
         let optimized = self.timed("optimize", optimize)?;
         for warning in warnings.iter().chain(&optimized.warnings) {
@@ -134,6 +136,12 @@ pub fn stream(context: &Context, planned: Planned) -> Result<()> {
     context.wait(execution.ready())?
 }
 
+pub struct Outcome {
+    /// By target.
+    pub written: Vec<Vec<WrittenFile>>,
+    pub execution: Arc<Execution>,
+}
+
 /// Runs a job to its end. `staging` has a folder for each target that is not the client, whose rows go to `consume`.
 pub fn run(
     context: &Context,
@@ -141,7 +149,7 @@ pub fn run(
     planned: Planned,
     staging: Vec<Option<PathBuf>>,
     consume: &mut dyn FnMut(Batch),
-) -> Result<Vec<Vec<WrittenFile>>> {
+) -> Result<Outcome> {
     let has_rows = staging.iter().any(Option::is_none);
     let execution = launch(context, env, planned, staging);
     // Even when cancelled, this waits for the tasks, so that none writes to a staging folder that has been cleared.
@@ -152,5 +160,5 @@ pub fn run(
         execution.finish().await
     });
     context.operation.detach();
-    written
+    Ok(Outcome { written: written?, execution })
 }

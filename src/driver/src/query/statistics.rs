@@ -9,7 +9,7 @@ use common::{Code, Environment, Error, Field, HiveType, Result, Value};
 use hiveql::ast;
 use itertools::Itertools;
 
-use super::warehouse::typed_values;
+use super::partitions::{row_values, typed_values};
 use super::{Planner, admit};
 use crate::commit::Commit;
 use crate::context::Context;
@@ -31,8 +31,7 @@ pub fn analyze(context: &Context, statement: &ast::Analyze) -> Result<()> {
         let rows = scan(context, &table, &statement.partition, &columns)?;
         let values: Vec<_> = folders.iter().map(|folder| folder.values().into()).collect();
         let keys = typed_values(&table, &values, &context.env, true)?;
-        let keys: Vec<Vec<_>> =
-            (0..keys.rows).map(|row| keys.columns.iter().map(|it| Value::from_array(it, row)).collect()).collect();
+        let keys: Vec<Vec<_>> = (0..keys.rows).map(|row| row_values(&keys, row)).collect();
         // `h=1` and `h=01` are two partitions with one value, whose rows the query cannot tell apart.
         let counts = keys.iter().counts();
         for (contents, key) in measured.iter_mut().zip(&keys).filter(|(_, key)| counts[key] == 1) {
@@ -102,7 +101,7 @@ fn scan(
     let mut rows = HashMap::new();
     super::run(context, &env, planned, vec![None], &mut |batch| {
         for row in 0..batch.rows {
-            let mut key: Vec<_> = batch.columns.iter().map(|column| Value::from_array(column, row)).collect();
+            let mut key = row_values(&batch, row);
             let measures = key.split_off(keys.len());
             rows.insert(key, measures);
         }

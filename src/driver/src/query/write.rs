@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use common::catalog::{Storage, Table};
+use common::catalog::{DEFAULT_PARTITION, Partition, Storage, Table};
 use common::error::Kind;
+use common::settings::session::DEFAULT_PARTITION_NAME;
 use common::settings::storage::MAX_DYNAMIC_PARTITIONS;
 use common::{Code, Error, Result};
 use formats::WrittenFile;
@@ -13,7 +14,7 @@ use itertools::{Itertools, izip};
 use plan::{TableTarget, Target};
 
 use super::{Planned, Planner, admit, rewrite};
-use crate::commit::{Commit, Fill, Incoming};
+use crate::commit::{Commit, Fill, Incoming, Occupants, refuse_replacing};
 use crate::context::Context;
 use crate::ddl;
 use crate::folder::{Folder, Folders};
@@ -36,7 +37,12 @@ impl Write {
         for output in &analysis.query.outputs {
             let (keys, overwrite) = match &output.target {
                 Target::Table(target) => (context.lock_keys(&target.table.id()), target.overwrite),
-                Target::Directory(storage) => (vec![context.resolve(&storage.location)?], true),
+                Target::Directory(storage) => {
+                    let directory = context.resolve(&storage.location)?;
+                    // The commit checks this too, but only after the job has run.
+                    refuse_replacing(&directory, Occupants::new(context).protection(&directory, None, |_| false))?;
+                    (vec![directory], true)
+                }
                 Target::Client => continue,
             };
             replaced_keys.extend(keys.iter().filter(|_| overwrite).cloned());
@@ -58,7 +64,7 @@ impl Write {
         graph.targets.iter_mut().try_for_each(|target| adopt_partition_format(context, target))?;
         let (targets, merged) = (graph.targets.clone(), rewrite::outputs_to_merge(graph, &context.env.settings));
         let staging = stage(context, &targets)?;
-        let mut written = super::run(context, planner.env, planned, staging.clone(), &mut drop)?;
+        let mut written = super::run(context, planner.env, planned, staging.clone(), &mut drop)?.written;
         let rows = written.iter().flatten().map(|file| file.rows).sum();
         for (target, folder, files, _) in izip!(&targets, &staging, &mut written, merged).filter(|it| it.3) {
             if let Some(folder) = folder {
@@ -131,10 +137,13 @@ fn unchanged(context: &Context, target: &TableTarget) -> Result<Arc<Table>> {
     let planned = &target.table;
     let fits = |now: &Arc<Table>| {
         let shape = |it: &Table| (it.created, it.temporary, it.bucket_version(), it.partition_columns.clone());
-        let layout = |it: &Storage| (it.location.clone(), it.columns.clone(), it.bucketing.clone(), it.skew.clone());
+        let layout = |it: &Storage| (it.location.clone(), it.bucketing.clone(), it.skew.clone());
         // A partition records the format that its files were written in; a table cannot.
         let format_fits = now.is_partitioned() || same_format(&now.storage, &planned.storage);
-        shape(now) == shape(planned) && layout(&now.storage) == layout(&planned.storage) && format_fits
+        shape(now) == shape(planned)
+            && layout(&now.storage) == layout(&planned.storage)
+            && format_fits
+            && ddl::alter::extends(&planned.storage, &now.storage)
     };
     context.session.table(&planned.id()).filter(fits).ok_or_else(|| {
         Error::ddl(format!(
@@ -154,9 +163,19 @@ fn load_table(
 ) -> Result<()> {
     let mut by_partition: BTreeMap<Vec<String>, Vec<Incoming>> = BTreeMap::new();
     by_partition.extend(static_values(target).map(|values| (values, Vec::new())));
-    for file in files {
+    let read_alike = ddl::alter::decisive(&table.properties).eq(ddl::alter::decisive(&target.table.properties));
+    let default_name = context.env.settings.get(&DEFAULT_PARTITION_NAME);
+    for mut file in files {
+        for value in
+            file.partition.iter_mut().zip(&target.partition).filter(|(_, fixed)| fixed.is_none()).map(|it| it.0)
+        {
+            if value == DEFAULT_PARTITION {
+                value.clone_from(&default_name);
+            }
+        }
         let name = file.path.components().skip(target.partition.len()).collect();
-        let incoming = Incoming { source: staging.join(&file.path), name, bytes: file.bytes, rows: file.readable_rows };
+        let rows = file.readable_rows.filter(|_| read_alike);
+        let incoming = Incoming { source: staging.join(&file.path), name, bytes: file.bytes, rows };
         by_partition.entry(file.partition).or_default().push(incoming);
     }
     let (count, limit) = (by_partition.len(), context.env.settings.get(&MAX_DYNAMIC_PARTITIONS));
@@ -190,33 +209,36 @@ fn load_table(
     Ok(())
 }
 
-/// Makes a partition describe the files that are about to enter it. Returns whether all of its files will then have
-/// been written under the same buckets and skew.
+/// Readies a partition for files that were written under `written`. Returns whether they are bucketed and skewed as it
+/// declares. One that keeps older files keeps its own description too, as in Hive.
 pub fn adopt_layout(context: &Context, folder: &mut Folder, written: &Storage, overwrite: bool) -> Result<bool> {
     let own = folder.storage();
     let wanted = Storage { location: own.location.clone(), ..written.clone() };
     if folder.partition.is_none() || *own == wanted {
         return Ok(true);
     }
-    let starts_afresh = overwrite || folder.files(context)?.is_empty();
+    if overwrite || folder.files(context)?.is_empty() {
+        folder.partition =
+            folder.partition.take().map(|partition| Partition { storage: Arc::new(wanted), ..partition });
+        return Ok(true);
+    }
     // These rows carry no types, so old and new files could not be told apart.
     let retyped =
         own.serde.contains("LazyBinary") && own.columns.iter().zip(&written.columns).any(|(a, b)| a.ty != b.ty);
-    if !starts_afresh && (retyped || !same_format(own, written)) {
+    if retyped || !same_format(own, written) {
         return Err(Error::ddl(format!(
             "{} is stored in another format than its table; name it in the PARTITION clause, or overwrite it",
             folder.label()
         )));
     }
-    let laid_out = starts_afresh || (&own.bucketing, &own.skew) == (&written.bucketing, &written.skew);
-    let same_columns = own.columns == written.columns;
-    if let Some(partition) = &mut folder.partition {
-        partition.storage = Arc::new(wanted);
-        if !same_columns {
-            partition.contents = Default::default();
-        }
+    let same_columns = ddl::alter::extends(written, own);
+    if !same_columns {
+        tracing::warn!(
+            "{} has older columns than its table, and its new rows are read by those until ALTER TABLE ... CASCADE",
+            folder.label()
+        );
     }
-    Ok(laid_out)
+    Ok(same_columns && (&own.bucketing, &own.skew) == (&written.bucketing, &written.skew))
 }
 
 fn partition_clause(target: &TableTarget) -> String {

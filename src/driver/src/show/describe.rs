@@ -93,12 +93,12 @@ fn function(context: &Context, name: &str, extended: bool) -> Vec<String> {
     if extended {
         lines.extend((!help.synonyms.is_empty()).then(|| format!("Synonyms: {}", help.synonyms.join(", "))));
         let (query, answer) = help.example;
-        lines.extend([
-            "Example:".into(),
-            format!("  > SELECT {query};"),
-            format!("  {answer}"),
-            "Function type:BUILTIN".into(),
-        ]);
+        let has_it =
+            |names: &[&str]| names.iter().any(|it| it.eq_ignore_ascii_case(name) || help.synonyms.contains(it));
+        let family = functions::families().into_iter().find(|(_, names)| has_it(names));
+        lines.extend(["Example:".into(), format!("  > SELECT {query};"), format!("  {answer}")]);
+        lines.extend(family.map(|(title, _)| format!("Family: {title}")));
+        lines.push("Function type:BUILTIN".into());
     }
     lines
 }

@@ -2,14 +2,16 @@
 
 use std::cmp::Ordering;
 
+use common::catalog::DEFAULT_PARTITION;
 use common::settings::language::NULLS_LAST;
+use common::settings::session::DECODE_PARTITION_NAMES;
 use common::{Code, Error, HiveType, Result, Value};
 use functions::Evaluator;
-use hiveql::ast::{Expr, OrderKey, ShowPartitions};
+use hiveql::ast::{Expr, ExprKind, Literal, OrderKey, ShowPartitions};
 
 use crate::context::Context;
 use crate::folder::{matches, partial_values, partition_name};
-use crate::query::warehouse::typed_values;
+use crate::query::partitions::typed_values;
 use crate::rows::Rows;
 
 pub fn show(context: &Context, show: &ShowPartitions) -> Result<Rows> {
@@ -29,7 +31,11 @@ pub fn show(context: &Context, show: &ShowPartitions) -> Result<Rows> {
         Evaluator::new(&expr, &input, env)
     };
     let mut rows: Vec<usize> = match &show.filter {
-        Some(filter) => evaluator(filter, Some(HiveType::Boolean))?.mask(&values)?.values().set_indices().collect(),
+        Some(filter) => evaluator(&default_as_null(filter), Some(HiveType::Boolean))?
+            .mask(&values)?
+            .values()
+            .set_indices()
+            .collect(),
         None => (0..list.len()).collect(),
     };
     let names: Vec<_> = list.iter().map(|values| partition_name(&table, values)).collect();
@@ -40,8 +46,29 @@ pub fn show(context: &Context, show: &ShowPartitions) -> Result<Rows> {
         let nulls_first = key.nulls_first.unwrap_or(key.descending == env.settings.get(&NULLS_LAST));
         rows.sort_by(|&a, &b| compare(&column[a], &column[b], key, nulls_first));
     }
+    let decode = env.settings.get(&DECODE_PARTITION_NAMES);
+    let shown = |name: &String| if decode { formats::unescape_path_name(name) } else { name.clone() };
     let (offset, count) = show.limit.map_or((0, usize::MAX), |limit| (limit.offset as usize, limit.count as usize));
-    Ok(Rows::column("partition", rows.into_iter().skip(offset).take(count).map(|row| &names[row])))
+    Ok(Rows::column("partition", rows.into_iter().skip(offset).take(count).map(|row| shown(&names[row]))))
+}
+
+/// Turns `column = '__HIVE_DEFAULT_PARTITION__'` into `column IS NULL`, which a column of any type can be.
+fn default_as_null(condition: &Expr) -> Expr {
+    let is_default =
+        |it: &Expr| matches!(&it.kind, ExprKind::Literal(Literal::String(text)) if text == DEFAULT_PARTITION);
+    let each = |terms: &[Expr]| terms.iter().map(default_as_null).collect();
+    let (position, call) = (condition.position, |name, args| Expr::call(name, args, condition.position));
+    match &condition.kind {
+        ExprKind::And(terms) => Expr { kind: ExprKind::And(each(terms)), position },
+        ExprKind::Or(terms) => Expr { kind: ExprKind::Or(each(terms)), position },
+        ExprKind::Call(it) => match (it.name.as_str(), it.args.as_slice()) {
+            ("not", terms) => call("not", each(terms)),
+            ("=", [column, value]) if is_default(value) => call("isnull", vec![column.clone()]),
+            ("<>" | "!=", [column, value]) if is_default(value) => call("isnotnull", vec![column.clone()]),
+            _ => condition.clone(),
+        },
+        _ => condition.clone(),
+    }
 }
 
 fn compare(a: &Value, b: &Value, key: &OrderKey, nulls_first: bool) -> Ordering {
