@@ -53,8 +53,8 @@ super::settings! {
     ENFORCE_BUCKET_MAP_JOIN: bool = "hive.enforce.bucketmapjoin", "false";
     /// Refuse a hinted join that cannot merge sorted buckets.
     ENFORCE_SORT_MERGE_JOIN: bool = "hive.enforce.sortmergebucketmapjoin", "false";
-    /// Run consecutive common joins on the same key in one job.
-    MERGE_JOINS: bool = "hive.merge.nway.joins", "true";
+    /// Run consecutive common joins on the same key in one job, at the price that hot keys are not spread.
+    MERGE_JOINS: bool = "hive.merge.nway.joins", "false";
     /// Aggregate by a common join's key in the join's own job, at the price that hot keys are not spread.
     CORRELATION: bool = "hive.optimize.correlation", "false";
     /// Drop a shuffle when the one before it already brings the right rows together.

@@ -108,7 +108,10 @@ impl Relation {
     /// The size of these columns of the rows.
     pub fn size(&self, columns: &[Column]) -> Estimate {
         let width_of = |column: &Column| self.column(column.id).map_or_else(|| width(&column.ty), |it| it.width);
-        Estimate { rows: self.rows, bytes: self.rows * columns.iter().map(width_of).sum::<f64>() }
+        Estimate {
+            rows: self.rows,
+            bytes: self.rows * columns.iter().map(width_of).fold(0.0, |sum, width| sum + width),
+        }
     }
 
     /// Bytes in each row.

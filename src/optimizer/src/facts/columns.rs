@@ -152,6 +152,12 @@ impl Renaming {
         self.0.insert(old, new);
     }
 
+    /// Renames `old`, and whatever was renamed to it.
+    pub fn redirect(&mut self, old: ColumnId, new: ColumnId) {
+        self.0.values_mut().filter(|id| **id == old).for_each(|id| *id = new);
+        self.insert(old, new);
+    }
+
     pub fn get(&self, id: ColumnId) -> ColumnId {
         self.0.get(&id).copied().unwrap_or(id)
     }

@@ -88,6 +88,11 @@ pub fn equals(left: Expr, right: Expr) -> Expr {
     Expr::predicate("=", vec![left, right])
 }
 
+/// Whether two equal values of these are the very same value, which 0.0 and -0.0 are not.
+pub fn is_exact_equality(left: &Expr, right: &Expr) -> bool {
+    left.ty == right.ty && left.ty.is_primitive() && !left.ty.is_floating()
+}
+
 /// The operands that make the expression NULL by being NULL.
 pub fn strict_operands(expr: &Expr) -> &[Expr] {
     match &expr.kind {

@@ -4,10 +4,12 @@ mod buckets;
 mod columns;
 mod exprs;
 mod join_graph;
+mod likeness;
 mod plans;
 
 pub use buckets::*;
 pub use columns::*;
 pub use exprs::*;
 pub use join_graph::*;
+pub use likeness::*;
 pub use plans::*;

@@ -8,14 +8,23 @@
 use common::settings::optimizer as settings;
 use plan::{Expr, JoinKind, Plan, Projection};
 
-use super::{Rewrite, Transform};
+use super::{Rewrite, Transform, push_down_filters};
 use crate::context::{Context, Rule};
-use crate::facts::{ColumnSet, conjuncts, fresh_copy, rejected_nulls, replace};
+use crate::facts::{ColumnSet, conjuncts, for_each_operator, fresh_copy, rejected_nulls, replace};
 
 const RULE: Rule = Rule::optional("AntiJoin", &settings::ANTI_JOIN);
-pub const TRANSFORM: Transform = Transform { rule: RULE, rewrite: Rewrite::Operators(apply) };
+pub const TRANSFORM: Transform = Transform { rule: RULE, rewrite: Rewrite::Plans(apply) };
 
 fn apply(plan: &mut Plan, context: &mut Context) -> bool {
+    let mut changed = false;
+    for_each_operator(plan, &mut |operator| changed |= convert(operator, context));
+    if changed {
+        push_down_filters::apply(plan, context);
+    }
+    changed
+}
+
+fn convert(plan: &mut Plan, context: &mut Context) -> bool {
     let Plan::Filter { input, predicate } = plan else { return false };
     let Plan::Join(join) = &mut **input else { return false };
     let set_by_a_match = rejected_nulls(&join.condition).intersection(&ColumnSet::of(&join.right));

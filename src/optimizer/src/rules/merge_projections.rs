@@ -92,13 +92,14 @@ fn absorb_select(plan: &mut Plan) -> bool {
 fn deduplicate(projections: &mut Vec<Projection>, renaming: &mut Renaming) {
     let mut computed = HashMap::new();
     for Projection { column, expr } in projections.iter_mut() {
+        column.id = renaming.get(column.id);
         let same = match expr.as_column() {
             Some(id) => id,
             None if is_volatile(expr) => column.id,
             None => *computed.entry(&*expr).or_insert(column.id),
         };
         if same != column.id {
-            renaming.insert(column.id, same);
+            renaming.redirect(column.id, same);
             column.id = same;
         }
     }

@@ -6,6 +6,7 @@ mod distinct_aggregates;
 mod fold_constants;
 mod implied_filters;
 mod inline_shared;
+mod merge_aggregations;
 mod merge_projections;
 mod metadata_only;
 mod null_scan;
@@ -39,11 +40,11 @@ static TRANSFORMS: &[Transform] = &[
     fold_constants::TRANSFORM,
     // Filters pass inner joins more freely than outer ones.
     outer_joins::TRANSFORM,
-    anti_joins::TRANSFORM,
     push_down_filters::TRANSFORM,
     // From here on the equalities of a WHERE are in the joins' conditions.
     strict_mode::CARTESIAN_PRODUCT,
-    // These four add filters, and push them down themselves.
+    // These five make new filters, and push them down themselves.
+    anti_joins::TRANSFORM,
     implied_filters::TRANSFORM,
     transitive_predicates::TRANSFORM,
     skew_join::TRANSFORM,
@@ -56,7 +57,9 @@ static TRANSFORMS: &[Transform] = &[
     prune_buckets::TRANSFORM,
     prune_skew_directories::TRANSFORM,
     // Pruning their columns would make repeats differ.
+    merge_aggregations::TRANSFORM,
     share_repeats::TRANSFORM,
+    push_into_shared::TRANSFORM,
     prune_columns::TRANSFORM,
     // A Select between two joins would keep them from being reordered.
     merge_projections::TRANSFORM,

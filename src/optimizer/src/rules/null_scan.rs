@@ -5,7 +5,7 @@ use plan::{Expr, ExprKind, Join, JoinKind, Plan, Projection, Side};
 
 use super::{Rewrite, Transform};
 use crate::context::{Context, Rule};
-use crate::facts::{is_empty, is_never_true, no_rows, side_of, side_of_mut};
+use crate::facts::{is_empty, is_never_true, no_rows, side_of, side_of_mut, take};
 
 const RULE: Rule = Rule::optional("NullScanOptimizer", &settings::NULL_SCAN);
 pub const TRANSFORM: Transform = Transform { rule: RULE, rewrite: Rewrite::Operators(apply) };
@@ -17,6 +17,10 @@ fn apply(plan: &mut Plan, _: &mut Context) -> bool {
         // These two can make rows out of none.
         Plan::GroupBy(group) if group.keys.is_empty() || group.grouping_sets.is_some() => false,
         Plan::Script { .. } => false,
+        Plan::Join(join) if join.kind == JoinKind::Inner && is_one_blank_row(&join.left) => {
+            *plan = std::mem::take(&mut *join.right).filter(take(&mut join.condition));
+            false
+        }
         Plan::Join(join) if cannot_match(join) => {
             let yields = |side| join.kind.preserves(side) && !is_empty(side_of(join, side));
             match (yields(Side::Left), yields(Side::Right)) {
@@ -37,6 +41,11 @@ fn apply(plan: &mut Plan, _: &mut Context) -> bool {
         *plan = no_rows(plan.columns());
     }
     has_no_rows
+}
+
+/// What a query without FROM reads.
+fn is_one_blank_row(plan: &Plan) -> bool {
+    matches!(plan, Plan::Values(values) if values.columns.is_empty() && values.rows.len() == 1)
 }
 
 fn cannot_match(join: &Join) -> bool {

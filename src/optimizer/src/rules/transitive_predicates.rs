@@ -11,7 +11,9 @@ use plan::{Expr, Join, Plan, Side};
 
 use super::{Rewrite, Transform, push_down_filters};
 use crate::context::{Context, Rule};
-use crate::facts::{ColumnSet, conjuncts, is_volatile, join_keys, pads, replace, side_of_mut, sole_column};
+use crate::facts::{
+    ColumnSet, conjuncts, is_exact_equality, is_volatile, join_keys, pads, replace, side_of_mut, sole_column,
+};
 
 const RULE: Rule = Rule::optional("PredicateTransitivePropagate", &settings::TRANSITIVE_PREDICATES);
 pub const TRANSFORM: Transform = Transform { rule: RULE, rewrite: Rewrite::Plans(apply) };
@@ -63,9 +65,10 @@ fn copy_across(join: &mut Join, copied: &mut bool) -> Vec<Expr> {
         let mut copies = Vec::new();
         for key in keys.iter().filter(|_| !join.kind.preserves(to)) {
             let (source, target) = (key.of(to.other()), key.of(to));
-            // Equal keys must be the very same value, which 0.0 and -0.0 are not.
-            let same_value = source.ty == target.ty && source.ty.is_primitive() && !source.ty.is_floating();
-            let Some(id) = source.as_column().filter(|_| same_value && !is_volatile(target)) else { continue };
+            let Some(id) = source.as_column().filter(|_| is_exact_equality(source, target) && !is_volatile(target))
+            else {
+                continue;
+            };
             for term in known[to.other() as usize].iter().filter(|term| sole_column(term) == Some(id)) {
                 let mut copy = term.clone();
                 copy.substitute(&|_| Some(target.clone()));

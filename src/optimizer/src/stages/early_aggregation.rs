@@ -18,12 +18,15 @@ use super::Builder;
 use super::flow::Flow;
 use super::group_by::{MAP_AGGREGATION, Phases};
 use crate::context::Rule;
+use crate::estimate::Relation;
 use crate::facts::{ColumnSet, describe, is_volatile, pads, side_of, strict_columns};
 
 const RULE: Rule = Rule::optional("AggregateBelowJoin", &settings::AGGREGATE_BELOW_JOINS);
 
 /// It pays when each task has this many rows for each group.
 const LEAST_REDUCTION: f64 = 4.0;
+/// Any real reduction pays when the final keys are this many times as wide as the early ones.
+const WIDE_KEYS: f64 = 6.0;
 /// Fewer rows are joined in no time anyway.
 const LEAST_ROWS: f64 = 50_000.0;
 
@@ -60,6 +63,7 @@ impl<'a> Builder<'a, '_> {
         let mut read_above = ColumnSet::read_by(group.keys.iter().map(|key| &key.expr));
         // Without keys the upper phase costs nothing, so one join's probes alone cannot pay for the lower one.
         let mut saved_steps = usize::from(!group.keys.is_empty());
+        let upper_key_width = Relation::default().project(&group.keys).width();
         let (mut plan, mut found) = (&*group.input, None);
         while !plan.exprs().into_iter().any(is_volatile) {
             read_above = read_above.with_read_by(plan.exprs());
@@ -83,7 +87,9 @@ impl<'a> Builder<'a, '_> {
                     saved_steps += 1;
                     let keys = side.columns().into_iter().filter(|it| read_above.contains(it.id)).collect_vec();
                     let groups = relation.groups(&keys.iter().map(Column::expr).collect_vec());
-                    let pays = groups * self.context.threads as f64 * LEAST_REDUCTION <= relation.rows;
+                    let is_much_narrower = relation.size(&keys).bytes * WIDE_KEYS <= upper_key_width * relation.rows;
+                    let reduction = if is_much_narrower { 2.0 } else { self.context.threads as f64 * LEAST_REDUCTION };
+                    let pays = groups * reduction <= relation.rows;
                     // A phase without keys could yield a state for no rows, and so a group that does not exist.
                     if pays && saved_steps > 1 && !keys.is_empty() {
                         found = Some((side, keys));

@@ -67,6 +67,19 @@ impl Flow {
         Self::start(Origin::Map(Box::new(source)), Operator::Source, columns, relation, layout)
     }
 
+    /// Of flows that all have these columns.
+    pub fn union(flows: Vec<Self>, columns: &[Column]) -> Self {
+        let ids = columns.iter().map(|column| column.id).collect_vec();
+        let (branches, relations): (Vec<_>, Vec<_>) = flows.into_iter().map(|it| (it.branches, it.relation)).unzip();
+        Self {
+            branches: branches.into_iter().flatten().collect(),
+            columns: columns.to_vec(),
+            relation: Relation::union(columns, relations.into_iter().map(|relation| (relation, ids.as_slice()))),
+            layout: Layout::Scattered,
+            is_arranged: false,
+        }
+    }
+
     /// Appends an operator. The flow's relation must already describe what it yields.
     pub fn push(&mut self, operator: Operator, columns: Vec<Column>) {
         let mut node = node(operator, columns.clone(), &self.relation);

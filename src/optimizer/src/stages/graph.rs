@@ -27,6 +27,10 @@ impl Dependencies {
         Self { waits_for: stages.iter().map(waits_for).collect(), writers }
     }
 
+    pub fn writers(&self, dataset: Dataset) -> &[usize] {
+        &self.writers[&dataset]
+    }
+
     /// Makes a stage wait for a dataset, unless the dataset waits for that stage.
     pub fn add(&mut self, stage: usize, dataset: Dataset) -> bool {
         let mut before = Vec::new();

@@ -8,7 +8,10 @@
 //! grouping sets                    Hash -> Expand -> Partials -> shuffle by key -> MergePartial
 //! ```
 //!
-//! Grouping sets expand the groups of the finest set, not the rows.
+//! Grouping sets expand the groups of the finest set, not the rows. If those are many, each set is instead made from the
+//! stored groups of a set just finer than it, so that the coarse sets cost almost nothing.
+
+use std::ops::RangeInclusive;
 
 use common::settings::optimizer as settings;
 use common::{Batch, Result, Value};
@@ -16,14 +19,18 @@ use itertools::Itertools;
 use plan::stage::{self, GroupByMode, Operator, Partitioning, Source};
 use plan::{Aggregate, Column, Expr, GroupBy, GroupingSets, Projection, Values};
 
-use super::Builder;
 use super::flow::{Flow, Layout};
+use super::{Builder, Stored};
 use crate::context::Rule;
 use crate::estimate::Relation;
 use crate::facts::{ColumnSet, grouping_set_rows};
 
 pub const MAP_AGGREGATION: Rule = Rule::optional("MapSideAggregation", &settings::MAP_AGGREGATION);
 const TWO_JOBS: Rule = Rule::optional("SkewedGroupBy", &settings::SKEWED_GROUP_BY);
+
+const MOST_EXPANDED_GROUPS: f64 = 100_000.0;
+/// Each takes a stage.
+const CASCADED_SETS: RangeInclusive<usize> = 3..=64;
 
 /// An aggregation's calls, and the columns that carry their states from phase to phase.
 #[derive(Clone)]
@@ -96,7 +103,7 @@ impl<'a> Builder<'a, '_> {
             None => self.aggregate_in_each_task(&mut flow, &phases, first, group.keys.clone()),
             Some(sets) => {
                 keys.push(sets.id.clone());
-                self.aggregate_sets(&mut flow, &phases, first, group, sets)?;
+                flow = self.aggregate_sets(flow, &phases, first, group, sets)?;
             }
         }
         let carried = keys.iter().chain(&phases.states).map(|column| column.id).collect();
@@ -128,12 +135,12 @@ impl<'a> Builder<'a, '_> {
 
     fn aggregate_sets(
         &mut self,
-        flow: &mut Flow,
+        mut flow: Flow,
         phases: &Phases,
         first: GroupByMode,
         group: &GroupBy,
         sets: &GroupingSets,
-    ) -> Result<()> {
+    ) -> Result<Flow> {
         let finest = group.keys.iter().map(|key| Projection {
             column: self.context.column(&key.column.name, &key.column.ty),
             expr: key.expr.clone(),
@@ -141,14 +148,18 @@ impl<'a> Builder<'a, '_> {
         let finest = finest.collect_vec();
         let (mut rows, empty_sets) =
             grouping_set_rows(&finest.iter().map(|it| it.column.expr()).collect_vec(), &sets.sets);
-        self.aggregate_in_each_task(flow, phases, first, finest);
+        self.aggregate_in_each_task(&mut flow, phases, first, finest);
 
         rows.iter_mut().for_each(|row| row.extend(phases.states.iter().map(Column::expr)));
         let keys = group.keys.iter().map(|key| &key.column).chain([&sets.id]).cloned().collect_vec();
         let columns = [&keys[..], &phases.states].concat();
-        flow.relation = flow.relation.expanded(&columns, &rows);
-        flow.push(Operator::Expand(rows), columns.clone());
-        self.aggregate_in_each_task(flow, phases, GroupByMode::Partials, keep(&keys));
+        if flow.relation.rows > MOST_EXPANDED_GROUPS && CASCADED_SETS.contains(&rows.len()) {
+            flow = self.cascade(flow, phases, rows, &columns);
+        } else {
+            flow.relation = flow.relation.expanded(&columns, &rows);
+            flow.push(Operator::Expand(rows), columns.clone());
+            self.aggregate_in_each_task(&mut flow, phases, GroupByMode::Partials, keep(&keys));
+        }
 
         // A set without keys yields a row even if there is no input, so it gets the states of no rows.
         if !empty_sets.is_empty() {
@@ -160,7 +171,35 @@ impl<'a> Builder<'a, '_> {
             flow.branches.extend(Flow::read(Source::Values(values), columns, relation, Layout::Single).branches);
             flow.layout = Layout::Scattered;
         }
-        Ok(())
+        Ok(flow)
+    }
+
+    /// The union of the sets' groups. Each of `rows` makes `columns` from the keys that its set keeps, and the states.
+    fn cascade(&mut self, finest: Flow, phases: &Phases, rows: Vec<Vec<Expr>>, columns: &[Column]) -> Flow {
+        let all = finest.columns.iter().map(|column| column.id).collect();
+        let mut levels = vec![self.store(finest, &all)];
+        let mut sets = Vec::new();
+        for row in rows.into_iter().sorted_by_key(|row| row.iter().filter(|it| it.as_literal().is_some()).count()) {
+            let read = ColumnSet::read_by(&row);
+            let count = row.iter().filter_map(Expr::as_column).count();
+            let has_all = |level: &&Stored| level.columns.iter().filter(|it| read.contains(it.id)).count() == count;
+            let mut source = levels.iter().rfind(has_all).expect("the finest level has all keys").clone();
+            if source.columns.len() > count {
+                let mut flow = source.read();
+                let keys = flow.columns_in(&read);
+                let keys = keep(&keys[..count - phases.states.len()]);
+                self.aggregate_in_each_task(&mut flow, phases, GroupByMode::Partials, keys);
+                source = self.store(flow, &read);
+                levels.push(source.clone());
+            }
+            let mut flow = source.read();
+            let projections = columns.iter().cloned().zip(row).map(|(column, expr)| Projection { column, expr });
+            let projections = projections.collect_vec();
+            flow.relation = flow.relation.project(&projections);
+            flow.select(projections);
+            sets.push(flow);
+        }
+        Flow::union(sets, columns)
     }
 
     fn state_of_no_rows(&self, Aggregate { call, .. }: &Aggregate) -> Result<Value> {

@@ -187,16 +187,13 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn union(&mut self, inputs: &'a [(Plan, Vec<ColumnId>)], columns: &[Column]) -> Result<Flow> {
-        let (mut branches, mut relations) = (Vec::new(), Vec::new());
-        let ids = columns.iter().map(|column| column.id).collect_vec();
-        for (input, own_ids) in inputs {
-            let mut flow = self.lower(input, &own_ids.iter().copied().collect())?;
-            flow.rename(columns.iter().zip(own_ids.iter().copied()));
-            branches.append(&mut flow.branches);
-            relations.push((flow.relation, ids.as_slice()));
+        let mut flows = Vec::new();
+        for (input, ids) in inputs {
+            let mut flow = self.lower(input, &ids.iter().copied().collect())?;
+            flow.rename(columns.iter().zip(ids.iter().copied()));
+            flows.push(flow);
         }
-        let relation = Relation::union(columns, relations.into_iter());
-        Ok(Flow { branches, columns: columns.to_vec(), relation, layout: Layout::Scattered, is_arranged: false })
+        Ok(Flow::union(flows, columns))
     }
 
     /// Makes each expression a column of the flow, so that it is computed once, and returns those columns.

@@ -9,7 +9,7 @@ use plan::{Column, Expr, Plan, SortKey, Windowing};
 use super::Builder;
 use super::flow::{Flow, Layout};
 use crate::context::Rule;
-use crate::facts::{ColumnSet, conjuncts};
+use crate::facts::{ColumnSet, conjuncts, has_at_most_one_row};
 
 const TOP_N: Rule = Rule::optional("TopN", &settings::TOP_N);
 
@@ -47,6 +47,9 @@ impl<'a> Builder<'a, '_> {
         needed: &ColumnSet,
     ) -> Result<Flow> {
         let mut flow = self.lower(input, &needed.with_read_by(exprs(keys)))?;
+        if has_at_most_one_row(input) {
+            return Ok(flow);
+        }
         let order = self.compute_order(&mut flow, keys);
         if let Some(count) = top {
             self.top_n(&mut flow, &[], &order, count, needed);

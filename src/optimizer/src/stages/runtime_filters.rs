@@ -11,18 +11,20 @@
 
 use common::settings::optimizer as settings;
 use plan::stage::{Dataset, JoinKey, RuntimeFilter, Source, Stage};
-use plan::{ColumnId, ColumnSource, Expr, ExprKind, Join, Plan, Projection, Scan, Side};
+use plan::{ColumnId, ColumnSource, Expr, ExprKind, Join, JoinKind, Plan, Projection, Scan, Side};
 
 use super::graph::Dependencies;
 use super::join::Input;
 use crate::context::{Context, Rule};
 use crate::estimate::{ColumnEstimate, Estimator, matching_share};
-use crate::facts::{ColumnSet, is_volatile, join_keys, side_of, sole_column, strict_columns, through};
+use crate::facts::{
+    ColumnSet, conjuncts, is_exact_equality, is_volatile, join_keys, side_of, sole_column, strict_columns, through,
+};
 
 const RULE: Rule = Rule::optional("RuntimeFilter", &settings::RUNTIME_FILTERS);
 
-/// A filter that is expected to let more than this through is not worth its probes.
-const MOST_PASSING: f64 = 0.6;
+/// A table with nearly all keys is no filter, unless it turns out to be filtered itself.
+const MOST_PASSING: f64 = 0.9;
 
 /// One key of a hash table.
 #[derive(Clone)]
@@ -39,6 +41,7 @@ struct Candidate {
     /// Of one column, which identifies the scan.
     target: Expr,
     passing: f64,
+    is_selective: bool,
     /// Whether it comes from a join below the one that it serves.
     is_inherited: bool,
 }
@@ -92,9 +95,11 @@ impl RuntimeFilters {
             let is_partition = |it: &plan::ScanColumn| {
                 Some(it.column.id) == sole_column(target) && matches!(it.source, ColumnSource::Partition(_))
             };
-            let is_selective = passing <= MOST_PASSING && keys.estimate.distinct < relation.rows;
-            if is_selective || (!is_inherited && scan.columns.iter().any(is_partition)) {
-                self.candidates.push(Candidate { keys: keys.clone(), target: target.clone(), passing, is_inherited });
+            let prunes = !is_inherited && scan.columns.iter().any(is_partition);
+            let is_selective = prunes || (passing <= MOST_PASSING && keys.estimate.distinct < relation.rows);
+            if is_selective || (!is_inherited && keys.rows < relation.rows) {
+                let (keys, target) = (keys.clone(), target.clone());
+                self.candidates.push(Candidate { keys, target, passing, is_selective, is_inherited });
             }
         });
     }
@@ -106,7 +111,10 @@ impl RuntimeFilters {
         }
         self.candidates.sort_by(|a, b| a.passing.total_cmp(&b.passing).then(a.is_inherited.cmp(&b.is_inherited)));
         let mut dependencies = Dependencies::of(stages);
-        for Candidate { keys, target, is_inherited, .. } in self.candidates {
+        for Candidate { keys, target, is_selective, is_inherited, .. } in self.candidates {
+            if !is_selective && !dependencies.writers(keys.table).iter().any(|&writer| is_filtered(&stages[writer])) {
+                continue;
+            }
             let column = sole_column(&target);
             let found = stages.iter_mut().enumerate().find_map(|(index, stage)| {
                 stage.map.iter_mut().find_map(|input| match &mut input.source {
@@ -125,6 +133,10 @@ impl RuntimeFilters {
             }
         }
     }
+}
+
+fn is_filtered(stage: &Stage) -> bool {
+    stage.map.iter().any(|input| matches!(&input.source, Source::Table(table) if !table.runtime_filters.is_empty()))
 }
 
 /// Finds each scan whose rows are only wanted if some expression equals a wanted value of `key`.
@@ -154,17 +166,40 @@ fn trace(plan: &Plan, key: &Expr, found: &mut dyn FnMut(&Plan, &Scan, &Expr)) {
         Plan::Join(join) => {
             let side = if ColumnSet::of(&join.left).contains(column) { Side::Left } else { Side::Right };
             trace(side_of(join, side), key, found);
-            for equal in join_keys(join).0 {
+            let equals = equal_columns(side_of(join, side), column);
+            let other_key = join_keys(join).0.into_iter().find_map(|equal| {
                 let (own, other) = (equal.of(side), equal.of(side.other()));
-                if own == key {
-                    trace(side_of(join, side.other()), other, found);
-                } else if own.as_column() == Some(column) && own.ty == other.ty && !own.ty.is_floating() {
-                    trace(side_of(join, side.other()), &with_operand(key, other), found);
-                }
+                let is_same_value =
+                    own.as_column().is_some_and(|id| equals.contains(&id)) && is_exact_equality(own, other);
+                if own == key { Some(other.clone()) } else { is_same_value.then(|| with_operand(key, other)) }
+            });
+            if let Some(other_key) = other_key {
+                trace(side_of(join, side.other()), &other_key, found);
             }
         }
         _ => {}
     }
+}
+
+/// The column, and those that the plan's inner joins make equal to it.
+fn equal_columns(plan: &Plan, column: ColumnId) -> Vec<ColumnId> {
+    fn collect(plan: &Plan, pairs: &mut Vec<(ColumnId, ColumnId)>) {
+        if let Plan::Join(Join { kind: JoinKind::Inner, condition, .. }) = plan {
+            pairs.extend(conjuncts(condition).iter().filter_map(|term| match term.as_call()? {
+                ("=", [a, b]) if is_exact_equality(a, b) => a.as_column().zip(b.as_column()),
+                _ => None,
+            }));
+        }
+        if matches!(plan, Plan::Join(_) | Plan::Filter { .. }) {
+            plan.inputs().into_iter().for_each(|input| collect(input, pairs));
+        }
+    }
+    let (mut pairs, mut equals) = (Vec::new(), vec![column]);
+    collect(plan, &mut pairs);
+    while let Some(&(a, b)) = pairs.iter().find(|(a, b)| equals.contains(a) != equals.contains(b)) {
+        equals.push(if equals.contains(&a) { b } else { a });
+    }
+    equals
 }
 
 /// An expression of one column, with `operand` in place of that column.

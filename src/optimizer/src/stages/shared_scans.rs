@@ -10,6 +10,7 @@ use plan::stage::{Dataset, GroupBy, GroupByMode, MapInput, Node, Operator, Sourc
 use super::flow::last_node;
 use super::graph::reads;
 use crate::context::{Context, Rule};
+use crate::facts::read_the_same_files;
 
 const RULE: Rule = Rule::optional("SharedScan", &settings::SHARED_WORK);
 
@@ -52,9 +53,9 @@ fn shareable(input: &MapInput) -> Option<&TableSource> {
 
 fn read_the_same(a: &MapInput, b: &MapInput) -> bool {
     let (Source::Table(first), Source::Table(second)) = (&a.source, &b.source) else { return false };
-    first.scan.table == second.scan.table
-        && first.scan.folders == second.scan.folders
+    first.scan.table.name == second.scan.table.name
         && shareable(a).and(shareable(b)).is_some()
+        && read_the_same_files(&first.scan, &second.scan)
 }
 
 /// Stages that wait for nothing can be one. A stage has one shuffle, so if both have one, the guest's rows take a

@@ -3,8 +3,8 @@
 use common::catalog::{Bucketing, Table};
 use common::settings::optimizer as settings;
 use itertools::Itertools;
-use plan::stage::{FileSink, Operator, Partitioning};
-use plan::{Column, Output, SortKey, Target};
+use plan::stage::{FileSink, Node, Operator, Partitioning};
+use plan::{Column, Output, Projection, SortKey, Target};
 
 use super::Builder;
 use super::flow::{Flow, Layout, Origin};
@@ -25,6 +25,12 @@ fn sort_key(column: &Column, descending: bool) -> SortKey {
 impl Builder<'_, '_> {
     pub(super) fn write(&mut self, mut flow: Flow, index: usize, output: &Output) {
         let needed: ColumnSet = output.columns.iter().map(|column| column.id).collect();
+        // As in Hive, a Select Operator shows what is written. It copies nothing.
+        let names_its_columns =
+            |node: &Node| matches!(node.operator, Operator::Select(_) | Operator::GroupBy(_) | Operator::Limit { .. });
+        if !flow.is_arranged && !flow.branches[0].chain.last().is_some_and(names_its_columns) {
+            flow.select(output.columns.iter().unique_by(|column| column.id).map(Projection::keep).collect());
+        }
         let mut clustered = false;
         if let Target::Table(target) = &output.target {
             let (data, dynamic) = output.columns.split_at(target.table.storage.columns.len());

@@ -148,10 +148,7 @@ impl Costs {
         let matches = match self.dependent(right.inputs) {
             Some(dependent) => left.rows * dependent.growth,
             None => {
-                let keys = self
-                    .classes
-                    .iter()
-                    .filter_map(|class| class.estimate(left.inputs).zip(class.estimate(right.inputs)));
+                let keys = self.classes.iter().filter_map(|class| class.estimate(left).zip(class.estimate(right)));
                 left.rows * right.rows / key_combinations(&keys.collect_vec())
             }
         };
@@ -205,12 +202,12 @@ impl Class {
     }
 
     /// The values that are left once these inputs are joined.
-    fn estimate(&self, inputs: Inputs) -> Option<ColumnEstimate> {
-        self.within(inputs).map(|member| member.estimate).reduce(|a, b| ColumnEstimate {
-            distinct: a.distinct.min(b.distinct),
-            domain: a.domain.min(b.domain),
-            ..a
-        })
+    fn estimate(&self, joined: &Joined) -> Option<ColumnEstimate> {
+        let mut members = self.within(joined.inputs).map(|member| member.estimate);
+        let first = members.next()?;
+        Some(members.fold(ColumnEstimate { distinct: first.distinct.min(joined.rows), ..first }, |a, b| {
+            ColumnEstimate { distinct: a.distinct.min(b.distinct), domain: a.domain.min(b.domain), ..a }
+        }))
     }
 }
 
