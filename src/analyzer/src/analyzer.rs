@@ -22,7 +22,7 @@ pub struct Analyzer<'a> {
     pub env: &'a Environment,
     pub ids: ColumnIds,
     pub names: Names,
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
     pub tables: Vec<Arc<Table>>,
     /// The views being expanded, outermost first.
     pub open_views: Vec<String>,
@@ -74,6 +74,12 @@ impl<'a> Analyzer<'a> {
             origins: Vec::new(),
             warnings: self.warnings,
             tables: self.tables,
+        }
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
     }
 

@@ -18,7 +18,7 @@ pub struct Frame {
     pub place: Place,
     /// A macro's parameters, or the values that a CHECK constraint judges.
     pub parameters: Vec<(String, Expr)>,
-    /// The select list, once it is bound.
+    /// The select list, as far as it is bound.
     pub outputs: Vec<Projection>,
     pub grouping: Grouping,
     pub named_windows: Vec<(ast::Ident, ast::Window)>,
@@ -39,6 +39,8 @@ pub enum Place {
     Row,
     AggregateArgument,
     Select,
+    /// A window function's arguments and keys.
+    Window,
     Having,
     /// QUALIFY and ORDER BY, where the select list's names come first.
     Result,
@@ -46,7 +48,7 @@ pub enum Place {
 
 impl Place {
     pub fn sees_groups(self) -> bool {
-        matches!(self, Self::Select | Self::Having | Self::Result)
+        matches!(self, Self::Select | Self::Window | Self::Having | Self::Result)
     }
 }
 

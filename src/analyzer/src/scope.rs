@@ -34,6 +34,8 @@ pub enum Visibility {
     Virtual,
     /// Merged by USING, and so known only with its table's name.
     Qualified,
+    /// From a star, after another column of its name. As in Hive, the name means the first.
+    Shadowed,
 }
 
 impl Entry {
@@ -67,13 +69,15 @@ impl Scope {
     pub fn star(&self, table: Option<&str>) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| match table {
             Some(table) => entry.is_of(table) && entry.visibility != Visibility::Virtual,
-            None => entry.visibility == Visibility::Plain,
+            None => matches!(entry.visibility, Visibility::Plain | Visibility::Shadowed),
         })
     }
 
     pub fn find(&self, table: Option<&str>, name: &str) -> Result<Option<&Column>> {
         let mut found = self.entries.iter().filter(|entry| {
-            entry.column.name == name && table.map_or(entry.visibility != Visibility::Qualified, |it| entry.is_of(it))
+            entry.column.name == name
+                && entry.visibility != Visibility::Shadowed
+                && table.map_or(entry.visibility != Visibility::Qualified, |it| entry.is_of(it))
         });
         let Some(first) = found.next() else { return Ok(None) };
         let Some(second) = found.find(|other| other.column.id != first.column.id) else {
@@ -122,7 +126,7 @@ impl Scope {
             return Err(Error::semantic(Code(10425), message).at(extra.position));
         }
         for (entry, name) in self.entries.iter_mut().zip(names) {
-            entry.column.name.clone_from(&name.name);
+            (entry.column.name, entry.visibility) = (name.name.clone(), Visibility::Plain);
         }
         Ok(())
     }

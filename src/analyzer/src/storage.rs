@@ -2,7 +2,7 @@
 
 use common::catalog::Storage;
 use common::settings::language::{DEFAULT_FILE_FORMAT, RCFILE_SERDE};
-use common::{Code, Environment, Error, Field, Result};
+use common::{Code, Environment, Error, Field, HiveType, Result};
 use hiveql::ast::{FileFormat, RowFormat, StorageFormat};
 
 use crate::suggestion;
@@ -79,7 +79,25 @@ pub fn storage(format: &StorageFormat, columns: Vec<Field>, env: &Environment) -
         }
         None => {}
     }
+    if !storage.serde.ends_with(".OrcSerde") && !storage.serde.ends_with(".ParquetHiveSerDe") {
+        storage.columns.iter_mut().for_each(|column| fold_member_case(&mut column.ty));
+    }
     Ok(storage)
+}
+
+/// In Hive, only ORC and Parquet tables keep the letter case of a struct's members.
+fn fold_member_case(ty: &mut HiveType) {
+    match ty {
+        HiveType::Array(item) | HiveType::Map(_, item) => fold_member_case(item),
+        HiveType::Union(members) => members.iter_mut().for_each(fold_member_case),
+        HiveType::Struct(members) => {
+            for member in members {
+                member.name = member.name.to_lowercase();
+                fold_member_case(&mut member.ty);
+            }
+        }
+        _ => {}
+    }
 }
 
 pub fn set_file_format(storage: &mut Storage, format: &FileFormat, env: &Environment) -> Result<()> {

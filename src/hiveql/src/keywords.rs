@@ -33,8 +33,7 @@ pub fn continues_query(word: &str) -> bool {
     is_reserved(word)
         || matches!(
             word,
-            "cluster" | "cross" | "distribute" | "end" | "except" | "full" | "group" | "inner" | "lateral" | "left"
-                | "limit" | "map" | "minus" | "natural" | "order" | "outer" | "partition" | "qualify" | "reduce"
-                | "right" | "sort" | "tablesample" | "using" | "window"
+            "cross" | "end" | "except" | "full" | "group" | "inner" | "lateral" | "left" | "map" | "minus" | "order"
+                | "outer" | "partition" | "qualify" | "reduce" | "right" | "tablesample" | "using" | "window"
         )
 }

@@ -23,7 +23,7 @@ impl Analyzer<'_> {
             return Ok(output);
         }
         for frame in self.names.frames.iter_mut().rev() {
-            if let Some(column) = frame.scope.find(None, name)?.cloned() {
+            if let Some(column) = frame.input_named(name)?.cloned() {
                 return Ok(frame.mention(&column, position));
             }
         }
@@ -154,13 +154,22 @@ impl Frame {
         self.grouping.key_for(column.expr())
     }
 
+    /// After GROUP BY, a name that several inputs have means the one that is a key.
+    fn input_named(&self, name: &str) -> Result<Option<&Column>> {
+        self.scope.find(None, name).or_else(|ambiguous| {
+            let keys = self.scope.columns().filter(|column| column.name == name && self.grouping.has_key(column));
+            keys.exactly_one().ok().filter(|_| self.place.sees_groups()).map(Some).ok_or(ambiguous)
+        })
+    }
+
     /// The item of the select list that `name` means here, if any.
     fn output_named(&self, name: &str) -> Result<Option<Expr>> {
         let mut inputs = self.scope.columns().filter(|column| column.name == name);
         let input_wins = match self.place {
-            Place::Row => true,
-            Place::Select | Place::AggregateArgument => inputs.next().is_some(),
-            Place::Having => inputs.exactly_one().is_ok_and(|column| self.grouping.has_key(column)),
+            Place::Row | Place::Select => true,
+            Place::AggregateArgument => inputs.next().is_some(),
+            Place::Window if !self.is_grouped() => inputs.next().is_some(),
+            Place::Window | Place::Having => inputs.any(|column| self.grouping.has_key(column)),
             Place::Result => false,
         };
         let mut found = self.outputs.iter().filter(|output| output.column.name == name);

@@ -49,7 +49,7 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn window_call(&mut self, call: &Call, window: &ast::Window) -> Result<Expr> {
-        if !matches!(self.frame().place, Place::Select | Place::Result) {
+        if !matches!(self.frame().place, Place::Select | Place::Window | Place::Result) {
             let message = format!(
                 "Invalid column reference '{}': a window function can stand in SELECT, QUALIFY and ORDER BY, and not in an aggregate",
                 call.name
@@ -60,7 +60,7 @@ impl Analyzer<'_> {
             return Err(nulls_cannot_be_ignored(&call.name));
         }
         let window = self.complete_window(window)?;
-        let bound = self.in_place(Place::Select, |this| this.bind_window(call, window))?;
+        let bound = self.in_place(Place::Window, |this| this.bind_window(call, window))?;
         let windows = &mut self.frame().windows;
         let is_same = |known: &&WindowCall| {
             (known.partition_by == bound.partition_by && known.order_by == bound.order_by)

@@ -4,7 +4,7 @@ mod rows;
 
 use std::sync::Arc;
 
-use common::catalog::{Table, TableKind};
+use common::catalog::{Storage, Table, TableKind};
 use common::settings::language::{
     DYNAMIC_PARTITION_MODE, DYNAMIC_PARTITIONS, INSERT_INTO_EXTERNAL, UNIQUE_COLUMN_NAMES,
 };
@@ -74,10 +74,8 @@ impl Analyzer<'_> {
     fn directory(&self, path: &str, format: &StorageFormat, rows: &Scope) -> Result<Target> {
         let columns = rows.columns().enumerate().map(|(i, column)| Field::new(format!("_col{i}"), column.ty.clone()));
         let file = format.file.clone().or(Some(FileFormat::Named("textfile".into())));
-        let mut storage =
-            crate::storage(&StorageFormat { file, row: format.row.clone() }, columns.collect(), self.env)?;
-        storage.location = path.to_owned();
-        Ok(Target::Directory(Arc::new(storage)))
+        let storage = crate::storage(&StorageFormat { file, row: format.row.clone() }, Vec::new(), self.env)?;
+        Ok(Target::Directory(Arc::new(Storage { location: path.to_owned(), columns: columns.collect(), ..storage })))
     }
 
     /// Without a PARTITION clause, every partition column is dynamic.
@@ -106,15 +104,11 @@ impl Analyzer<'_> {
                 10095,
                 "Dynamic partition is disabled. Set hive.exec.dynamic.partition=true, or give the partition's values",
             ),
-            _ if partition.first() == Some(&None)
-                && settings.get(&DYNAMIC_PARTITION_MODE).eq_ignore_ascii_case("strict") =>
-            {
-                (
-                    10096,
-                    "Dynamic partition strict mode requires at least one static partition column. \
+            _ if partition.first() == Some(&None) && settings.get(&DYNAMIC_PARTITION_MODE) == "strict" => (
+                10096,
+                "Dynamic partition strict mode requires at least one static partition column. \
                  To turn this off set hive.exec.dynamic.partition.mode=nonstrict",
-                )
-            }
+            ),
             _ if *if_not_exists && (is_dynamic || partition.is_empty()) => {
                 (10127, "IF NOT EXISTS needs a PARTITION clause that gives every value")
             }

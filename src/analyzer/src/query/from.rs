@@ -5,12 +5,16 @@ use hiveql::ast::{From, Hint, PartitionedFunction, Source, SourceKind};
 use itertools::Itertools;
 use plan::Plan;
 
+use super::join::join_hint;
 use crate::analyzer::Analyzer;
 use crate::frame::Frame;
 use crate::scope::Relation;
 
 impl Analyzer<'_> {
     pub fn from(&mut self, from: &From, hints: &[Hint]) -> Result<Relation> {
+        for hint in hints.iter().filter(|hint| join_hint(&hint.name).is_none()) {
+            self.warn(format!("The hint {} is ignored; Skep knows MAPJOIN and STREAMTABLE", hint.name.to_uppercase()));
+        }
         let mut relation = self.source(&from.first, hints)?;
         for join in &from.joins {
             relation = self.join(relation, join, hints)?;

@@ -37,19 +37,13 @@ impl Grouping {
         self.keys.iter().any(|key| key.expr.as_column() == Some(column.id))
     }
 
-    /// For a constant of the select list, which turns NULL like any other key when it is rolled up.
-    pub(super) fn constant_key_for(&self, expr: Expr) -> Expr {
-        let key = self.keys.iter().find(|key| self.sets.is_some() && key.expr == expr);
-        key.map_or(expr, |key| key.column.expr())
-    }
-
     pub(super) fn key_exprs(&self) -> impl Iterator<Item = &Expr> {
         self.keys.iter().map(|key| &key.expr)
     }
 }
 
 impl Frame {
-    pub(super) fn is_grouped(&self) -> bool {
+    pub fn is_grouped(&self) -> bool {
         self.grouping.written || !self.aggregates.is_empty()
     }
 

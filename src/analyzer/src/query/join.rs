@@ -174,10 +174,14 @@ fn hint_for(hints: &[Hint], left: &Scope, right: &Scope) -> Option<JoinHint> {
         } else {
             return None;
         };
-        match hint.name.as_str() {
-            "mapjoin" | "broadcast" | "broadcastjoin" => Some(JoinHint::Hash(side)),
-            "streamtable" => Some(JoinHint::Stream(side)),
-            _ => None,
-        }
+        Some(join_hint(&hint.name)?(side))
     })
+}
+
+pub(super) fn join_hint(name: &str) -> Option<fn(Side) -> JoinHint> {
+    match name {
+        "mapjoin" => Some(JoinHint::Hash),
+        "streamtable" => Some(JoinHint::Stream),
+        _ => None,
+    }
 }

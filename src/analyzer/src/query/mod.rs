@@ -42,7 +42,10 @@ impl Analyzer<'_> {
     pub fn inner_query(&mut self, query: &Query) -> Result<Relation> {
         let Relation { plan, scope } = self.query(query)?;
         Ok(match plan {
-            Plan::Sort { input, .. } if self.env.settings.get(&REMOVE_INNER_ORDER) => Relation { plan: *input, scope },
+            Plan::Sort { input, .. } if self.env.settings.get(&REMOVE_INNER_ORDER) => {
+                self.warn("ORDER BY without LIMIT in a subquery or view has no effect, and is dropped (hive.remove.orderby.in.subquery)".into());
+                Relation { plan: *input, scope }
+            }
             _ => Relation { plan, scope },
         })
     }

@@ -1,17 +1,19 @@
 //! SELECT. All its clauses are bound first, since any of the later ones may hold an aggregate or a window function.
 //! Then the operators are stacked: WHERE, GROUP BY, HAVING, windows, the select list, QUALIFY, DISTINCT, ordering.
 
-use common::{Code, Error, Result};
+use std::collections::{HashMap, HashSet};
+
+use common::{Code, Error, Position, Result};
 use hiveql::ast::{self, ExprKind, Select, SelectItem};
 use itertools::Itertools;
-use plan::{Column, Expr, Plan, Projection};
+use plan::{Column, ColumnId, Expr, Plan, Projection};
 
 use super::ordering::Ordering;
 use crate::analyzer::Analyzer;
 use crate::expr::WindowCall;
 use crate::frame::{Frame, Place};
 use crate::plans::{self, Columns};
-use crate::scope::{Entry, Relation, Scope};
+use crate::scope::{Entry, Relation, Scope, Visibility};
 use crate::subquery::Subquery;
 
 /// The clauses after WHERE. What they set aside is in the frame.
@@ -111,27 +113,32 @@ impl Analyzer<'_> {
     }
 
     fn select_list(&mut self, items: &[SelectItem]) -> Result<Scope> {
-        let (mut result, mut outputs) = (Scope::default(), Vec::new());
+        let (mut result, mut names) = (Scope::default(), HashSet::new());
         let inputs: Columns = self.frame().scope.columns().map(|column| column.id).collect();
-        let mut add = |this: &mut Self, table: Option<String>, name: Option<&str>, expr: Expr| {
-            let name = name.map_or_else(|| format!("_c{}", outputs.len()), str::to_owned);
-            let column = match expr.as_column() {
-                Some(id) if inputs.contains(&id) => Column { id, name, ty: expr.ty.clone() },
-                _ => this.column(&name, &expr.ty),
-            };
-            result.entries.push(Entry::new(table.as_deref(), column.clone()));
-            outputs.push(Projection { column, expr });
-        };
         for item in items {
-            if let Some(columns) = self.expand(&item.expr)? {
-                columns.into_iter().for_each(|(entry, expr)| add(self, entry.table, Some(&entry.column.name), expr));
-            } else {
-                let expr = self.expr(&item.expr)?;
-                let expr = self.frame().grouping.constant_key_for(expr);
-                add(self, None, output_name(item)?, expr);
+            let expanded = self.expand(&item.expr)?;
+            let is_star = expanded.is_some();
+            let values = match expanded {
+                Some(columns) => {
+                    columns.into_iter().map(|(entry, expr)| (entry.table, entry.column.name, expr)).collect()
+                }
+                None => {
+                    let name = output_name(item)?.map_or_else(|| format!("_c{}", result.entries.len()), str::to_owned);
+                    vec![(None, name, self.expr(&item.expr)?)]
+                }
+            };
+            for (table, name, expr) in values {
+                let is_shadowed = !names.insert(name.clone()) && is_star;
+                let column = match expr.as_column() {
+                    Some(id) if inputs.contains(&id) => Column { id, name, ty: expr.ty.clone() },
+                    _ => self.column(&name, &expr.ty),
+                };
+                let visibility = if is_shadowed { Visibility::Shadowed } else { Visibility::Plain };
+                result.entries.push(Entry { visibility, ..Entry::new(table.as_deref(), column.clone()) });
+                self.frame().outputs.push(Projection { column, expr });
             }
         }
-        self.frame().outputs = outputs;
+
         Ok(result)
     }
 
@@ -171,7 +178,7 @@ impl Analyzer<'_> {
         plan = project(plan, outputs, &later).filter(qualify);
         if distinct {
             let columns = result.columns().cloned().collect_vec();
-            check_distinct_order(&mut ordering, &plan, &columns)?;
+            check_distinct_order(&mut ordering, &plan, &columns, &frame.mentions)?;
             plan = plans::distinct(plan, &columns);
         }
         Ok(Relation { plan: ordering.apply(plan), scope: result })
@@ -227,7 +234,12 @@ fn project(input: Plan, outputs: Vec<Projection>, later: &Columns) -> Plan {
     input.select(projections)
 }
 
-fn check_distinct_order(ordering: &mut Ordering, input: &Plan, kept: &[Column]) -> Result<()> {
+fn check_distinct_order(
+    ordering: &mut Ordering,
+    input: &Plan,
+    kept: &[Column],
+    mentions: &HashMap<ColumnId, Position>,
+) -> Result<()> {
     let read: Columns = ordering.exprs_mut().flat_map(|expr| expr.columns()).collect();
     let is_lost = |column: &Column| read.contains(&column.id) && kept.iter().all(|it| it.id != column.id);
     input.columns().into_iter().find(is_lost).map_or(Ok(()), |lost| {
@@ -235,6 +247,9 @@ fn check_distinct_order(ordering: &mut Ordering, input: &Plan, kept: &[Column]) 
             "Invalid table alias or column reference '{}': SELECT DISTINCT can sort only by what it selects",
             lost.name
         );
-        Err(Error::semantic(Code::INVALID_TABLE_OR_COLUMN, message))
+        Err(Error {
+            position: mentions.get(&lost.id).copied(),
+            ..Error::semantic(Code::INVALID_TABLE_OR_COLUMN, message)
+        })
     })
 }

@@ -62,7 +62,7 @@ impl Analyzer<'_> {
             Arc::make_mut(&mut table).properties.extend(properties.iter().cloned());
         }
         match &table.kind {
-            TableKind::View { text, database, .. } => self.view(&table, text, database),
+            TableKind::View { text, database, origins } => self.view(&table, text, database, origins),
             TableKind::Managed | TableKind::External => Ok(self.scan(&table, alias.unwrap_or(&name.name))),
         }
     }
@@ -90,7 +90,7 @@ impl Analyzer<'_> {
         Relation { plan: Plan::Scan(scan), scope }
     }
 
-    fn view(&mut self, view: &Table, text: &str, database: &str) -> Result<Relation> {
+    fn view(&mut self, view: &Table, text: &str, database: &str, origins: &[String]) -> Result<Relation> {
         let name = view.qualified_name();
         if self.open_views.contains(&name) {
             let cycle = self.open_views.iter().chain([&name]).join(" -> ");
@@ -99,7 +99,7 @@ impl Analyzer<'_> {
         self.open_views.push(name.clone());
         let body = self.with_names(Names::new(database), |this| this.inner_query(&hiveql::parse_query(text)?));
         self.open_views.pop();
-        let relation = body.and_then(|body| self.as_declared(body, view));
+        let relation = body.and_then(|body| self.as_declared(body, view, origins));
         relation.map_err(|error| Error {
             position: None,
             message: format!("{} (in view {name})", error.message),
@@ -108,12 +108,20 @@ impl Analyzer<'_> {
     }
 
     /// A view keeps the columns that it was created with, though a star in its text may since have come to mean more.
-    fn as_declared(&mut self, Relation { plan, scope }: Relation, view: &Table) -> Result<Relation> {
-        let declared = view.all_columns().collect_vec();
-        let by_position = declared.len() == scope.entries.len();
+    fn as_declared(
+        &mut self,
+        Relation { plan, scope }: Relation,
+        view: &Table,
+        origins: &[String],
+    ) -> Result<Relation> {
+        let mut yielded = scope.origins().into_iter().zip(scope.columns()).into_group_map();
         let mut projections = Vec::new();
-        for (field, index) in declared.into_iter().zip(0..) {
-            let found = if by_position { scope.columns().nth(index) } else { scope.find(None, &field.name)? };
+        for (index, field) in view.all_columns().enumerate() {
+            let found = match origins.get(index) {
+                Some(origin) => yielded.get_mut(origin).filter(|same| !same.is_empty()).map(|same| same.remove(0)),
+                // A view copied from another server's catalog has only its text.
+                None => scope.columns().nth(index),
+            };
             let missing = || format!("Invalid column reference '{}': the view's query no longer yields it", field.name);
             let column = found.ok_or_else(|| Error::semantic(Code::INVALID_COLUMN, missing()))?;
             projections.push(Projection { column: self.column(&field.name, &column.ty), expr: column.expr() });

@@ -47,7 +47,7 @@ impl Analyzer<'_> {
 
     fn pipe(&self, row: Option<&RowFormat>, columns: Vec<Field>) -> Result<Storage> {
         let format = StorageFormat { row: row.cloned(), file: Some(FileFormat::Named("textfile".into())) };
-        let mut storage = crate::storage(&format, columns, self.env)?;
+        let mut storage = Storage { columns, ..crate::storage(&format, Vec::new(), self.env)? };
         let has_separator = match row {
             Some(RowFormat::Delimited(_)) => true,
             Some(RowFormat::Serde { properties, .. }) => properties.contains_key("serialization.format"),

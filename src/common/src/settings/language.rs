@@ -21,7 +21,7 @@ super::settings! {
     /// Let INSERT take partition values from its rows.
     DYNAMIC_PARTITIONS: bool = "hive.exec.dynamic.partition", "true";
     /// With `strict`, an INSERT must give a value for the first partition column.
-    DYNAMIC_PARTITION_MODE: String = "hive.exec.dynamic.partition.mode", "nonstrict";
+    DYNAMIC_PARTITION_MODE: String = "hive.exec.dynamic.partition.mode", "nonstrict", one of ["strict", "nonstrict"];
     /// Check and normalize the values of a PARTITION clause by the columns' types.
     CHECK_PARTITION_TYPES: bool = "hive.typecheck.on.insert", "true";
     /// Let INSERT write to external tables.

@@ -45,8 +45,7 @@ impl Parser<'_> {
             return Err(Error::unsupported("roles and groups as owners"));
         }
         self.expect("user")?;
-        // The names of users keep their case.
-        Ok(self.written(Self::any_word)?.text.trim_matches('`').to_owned())
+        self.cased_name()
     }
 
     fn alter_action(&mut self) -> Result<AlterAction> {

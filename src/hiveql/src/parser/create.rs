@@ -62,7 +62,9 @@ impl Parser<'_> {
         }
         table.like = self.after("like", Self::table_name)?;
         if table.like.is_none() && self.sees("(") {
+            self.keeps_member_case = true;
             table.columns = self.table_elements(&mut table.constraints)?;
+            self.keeps_member_case = false;
         }
         table.comment = self.after("comment", Self::string)?;
         if self.eat("partitioned by") {

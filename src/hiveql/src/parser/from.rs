@@ -1,6 +1,6 @@
 //! FROM: tables, joins, samples and lateral views.
 
-use common::Result;
+use common::{Error, Result};
 
 use super::Parser;
 use crate::ast::*;
@@ -38,6 +38,9 @@ impl Parser<'_> {
                 JoinConstraint::None
             };
             joins.push(Join { kind, right, constraint, lateral_views: self.lateral_views()? });
+        }
+        if self.sees("natural") {
+            return Err(Error::unsupported("NATURAL JOIN; name the columns with USING"));
         }
         Ok(From { first, joins })
     }

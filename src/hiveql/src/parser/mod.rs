@@ -36,6 +36,8 @@ pub struct Parser<'a> {
     depth: usize,
     /// Of the deepest node in the operator chain being parsed.
     deepest: usize,
+    /// Set in the columns of CREATE TABLE, since some formats keep the case of a struct's members.
+    keeps_member_case: bool,
     /// The functions that have been called by name.
     pub called: Vec<(String, Position)>,
 }
@@ -43,7 +45,15 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     /// Applies a rule that must take all of `source`.
     pub fn whole<T>(source: &'a str, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mut parser = Self { source, tokens: tokenize(source)?, at: 0, depth: 0, deepest: 0, called: Vec::new() };
+        let mut parser = Self {
+            source,
+            tokens: tokenize(source)?,
+            at: 0,
+            depth: 0,
+            deepest: 0,
+            keeps_member_case: false,
+            called: Vec::new(),
+        };
         let node = rule(&mut parser)?;
         while parser.eat(";") {}
         if parser.peek().kind != Kind::End {
@@ -185,6 +195,12 @@ impl<'a> Parser<'a> {
             return Err(self.expected("a name"));
         }
         Ok(Ident { position: self.position(), name: self.advance() })
+    }
+
+    fn cased_name(&mut self) -> Result<String> {
+        let text = self.written(Self::any_word)?.text;
+        let quoted = text.strip_prefix('`').and_then(|text| text.strip_suffix('`'));
+        Ok(quoted.map_or(text.clone(), |name| name.replace("``", "`")))
     }
 
     fn name(&mut self) -> Result<String> {

@@ -91,13 +91,6 @@ impl Parser<'_> {
             "interval" if before_string || before_number || before_parenthesis => return self.interval(),
             "case" => return self.case(),
             "cast" => return self.cast(),
-            "tinyint" | "smallint" | "int" | "bigint" | "float" | "double" | "boolean" | "string" | "binary"
-            | "date" | "timestamp"
-                if before_parenthesis =>
-            {
-                let ty = self.data_type()?;
-                return Ok(ExprKind::Cast { operand: self.in_parentheses(Self::expr)?.into(), ty, format: None });
-            }
             "exists" => {
                 self.at += 1;
                 return Ok(ExprKind::Exists(self.subquery()?));
@@ -106,6 +99,7 @@ impl Parser<'_> {
                 return Ok(ExprKind::Call(Box::new(Call { name: self.advance(), ..Call::default() })));
             }
             "_utf" if self.sees("_utf -") && self.ahead(2).text == "8" => return self.utf8_literal(),
+            "like" | "and" | "or" | "in" | "between" if before_parenthesis => return self.call(),
             _ if self.sees_name() => return self.name_or_call(),
             _ => return Err(self.expected("an expression")),
         };

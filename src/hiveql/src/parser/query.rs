@@ -144,7 +144,7 @@ impl Parser<'_> {
 
     fn select_item(&mut self) -> Result<SelectItem> {
         let expr = self.expr_or_star()?;
-        let aliases = if matches!(expr.kind, ExprKind::Star(_)) || self.sees("row format") {
+        let aliases = if matches!(expr.kind, ExprKind::Star(_)) {
             Vec::new()
         } else if self.sees("as (") {
             self.at += 1;
@@ -156,9 +156,19 @@ impl Parser<'_> {
     }
 
     pub(super) fn alias(&mut self) -> Result<Option<Ident>> {
-        let token = self.peek();
-        let bare = token.kind == Kind::Quoted || token.kind == Kind::Word && !continues_query(&token.text);
-        if bare || self.eat("as") { self.ident().map(Some) } else { Ok(None) }
+        if self.sees_free_word() || self.eat("as") { self.ident().map(Some) } else { Ok(None) }
+    }
+
+    /// Whether a name comes next that starts no clause.
+    fn sees_free_word(&self) -> bool {
+        const CLAUSES: &[&str] =
+            &["sort by", "cluster by", "distribute by", "row format", "recordreader", "recordwriter"];
+        let (token, next) = (self.peek(), self.ahead(1));
+        let starts_clause = continues_query(&token.text)
+            || self.sees_any(CLAUSES)
+            || token.is("limit") && next.kind == Kind::Number
+            || token.is("natural") && ["join", "inner", "left", "right", "full"].iter().any(|word| next.is(word));
+        token.kind == Kind::Quoted || token.kind == Kind::Word && !starts_clause
     }
 
     fn transform(&mut self) -> Result<Transform> {
@@ -167,9 +177,7 @@ impl Parser<'_> {
         let command = self.string()?;
         let column = |p: &mut Self| {
             let name = p.ident()?;
-            let next = p.peek();
-            let is_typed = next.kind == Kind::Word && !continues_query(&next.text) || p.sees("map <");
-            let is_typed = is_typed && !p.sees_any(&["row format", "recordreader"]);
+            let is_typed = p.sees_free_word() || p.sees("map <");
             Ok((name, if is_typed { Some(p.data_type()?) } else { None }))
         };
         let columns = self.after("as", |p| if p.sees("(") { p.list_in_parentheses(column) } else { p.list(column) })?;

@@ -1,6 +1,8 @@
 //! Type names.
 
-use common::{Error, Field, HiveType, MAX_PRECISION, Result};
+use std::collections::HashSet;
+
+use common::{Code, Error, Field, HiveType, MAX_PRECISION, Result};
 
 use super::Parser;
 
@@ -56,9 +58,12 @@ impl Parser<'_> {
             self.expect(",")?;
             HiveType::map(key, self.data_type()?)
         } else if self.eat("struct <") {
-            HiveType::Struct(self.list(Self::member)?)
+            HiveType::Struct(self.members()?)
         } else if self.eat("uniontype <") {
             HiveType::Union(self.list(Self::data_type)?)
+        } else if self.sees("datetime") {
+            return Err(Error::semantic(Code(10099), "DATETIME type isn't supported yet. Use DATE or TIMESTAMP")
+                .at(self.position()));
         } else {
             return Err(self.expected("a type"));
         };
@@ -66,8 +71,21 @@ impl Parser<'_> {
         Ok(ty)
     }
 
+    fn members(&mut self) -> Result<Vec<Field>> {
+        let mut names = HashSet::new();
+        self.list(|p| {
+            let (position, member) = (p.position(), p.member()?);
+            if !names.insert(member.name.to_lowercase()) {
+                return Err(
+                    Error::semantic(Code(10423), format!("Struct field is not unique: {}", member.name)).at(position)
+                );
+            }
+            Ok(member)
+        })
+    }
+
     fn member(&mut self) -> Result<Field> {
-        let name = self.any_word()?.name;
+        let name = if self.keeps_member_case { self.cased_name()? } else { self.any_word()?.name };
         self.expect(":")?;
         let ty = self.data_type()?;
         // As in Hive, a member's comment is no part of the type.
