@@ -1,5 +1,7 @@
-use arrow::array::{Array, ArrayRef, BooleanArray, UInt32Array, new_empty_array};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array, new_empty_array};
+use arrow::buffer::Buffer;
 use arrow::compute::{FilterBuilder, concat, take};
+use arrow::datatypes::DataType;
 
 use crate::{HiveType, Result};
 
@@ -62,5 +64,23 @@ impl Batch {
     /// Bytes of every buffer that the batch keeps alive, shared ones included.
     pub fn memory(&self) -> usize {
         self.columns.iter().map(|column| column.get_array_memory_size()).sum()
+    }
+}
+
+/// The bytes of an array's own rows, strings included, even if it is a slice. A nested array counts in full.
+pub fn footprint(array: &dyn Array) -> usize {
+    let with_strings = |buffers: &[Buffer], used: &dyn Fn() -> usize| {
+        let held: usize = buffers.iter().map(Buffer::capacity).sum();
+        16 * array.len() + if held == 0 { 0 } else { held.min(used()) }
+    };
+    match array.data_type() {
+        DataType::Utf8View => {
+            with_strings(array.as_string_view().data_buffers(), &|| array.as_string_view().total_buffer_bytes_used())
+        }
+        DataType::BinaryView => {
+            with_strings(array.as_binary_view().data_buffers(), &|| array.as_binary_view().total_buffer_bytes_used())
+        }
+        nested if nested.is_nested() => array.get_buffer_memory_size(),
+        fixed => fixed.primitive_width().map_or(array.len() / 8, |width| width * array.len()),
     }
 }

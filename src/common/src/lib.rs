@@ -11,7 +11,7 @@ pub mod text;
 mod types;
 mod value;
 
-pub use batch::{BATCH_ROWS, Batch};
+pub use batch::{BATCH_ROWS, Batch, footprint};
 pub use environment::Environment;
 pub use error::{Code, Error, Position, Result};
 pub use paths::PathGuard;

@@ -92,7 +92,7 @@ impl Datasets {
     }
 
     /// Frees what the stage was the last to read, and hashes what it was the last to write.
-    pub fn complete(&self, stage: &StageContext) -> Result<()> {
+    pub async fn complete(&self, stage: &StageContext) -> Result<()> {
         for dataset in read_by(stage.plan()) {
             let unused = self.with(dataset, |state| {
                 state.readers -= 1;
@@ -100,7 +100,8 @@ impl Datasets {
             });
             drop(unused);
         }
-        for (node, dataset) in stage.plan().nodes().filter_map(|node| Some((node, written_by(node)?))) {
+        for node in stage.plan().nodes().collect_vec() {
+            let Some(dataset) = written_by(node) else { continue };
             let (last, keys) = self.with(dataset, |state| {
                 state.writers -= 1;
                 (state.writers == 0, state.filtered_keys.iter().copied().unique().collect_vec())
@@ -109,7 +110,8 @@ impl Datasets {
             let started = std::time::Instant::now();
             self.with(dataset, |state| state.scans += 1);
             let (chunks, job) = (self.scan(dataset).0.concat(), &stage.job);
-            let side = HashedSide::build(chunks, (&sink.keys, &node.columns), &keys, job.store(node.id), &job.env)?;
+            let side =
+                HashedSide::build(chunks, (&sink.keys, &node.columns), &keys, job.store(node.id), &job.env).await?;
             if let HashedSide::Buckets(buckets) = &side {
                 let (alias, count) = (&sink.alias, buckets.len());
                 stage.decide(format!(

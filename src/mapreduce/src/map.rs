@@ -155,9 +155,10 @@ fn map<'a>(
     collect: bool,
 ) -> BoxFuture<'a, Result<(u64, Vec<Chunk>)>> {
     let run = async move {
-        for (node, side) in input.tree.walk().into_iter().filter_map(|node| Some((node.id, bucket_input(node)?))) {
+        for node in input.tree.walk() {
+            let Some(side) = bucket_input(node) else { continue };
             let (_, rows) = map(side, bucket_share(side, split, setup.job())?, split, setup, true).await?;
-            setup.buckets.lock().insert(node, rows);
+            setup.add_bucket(node, rows).await?;
         }
         let started = Instant::now();
         let mut scanner = match &input.source {

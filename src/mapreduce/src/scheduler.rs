@@ -96,6 +96,6 @@ async fn run_phases(stage: &Arc<StageContext>, mappers: Mappers, reducers: Optio
     if let Some(reducers) = reducers {
         run_phase(stage, Phase::Reduce, reduce::tasks(stage, reducers, mapper_count)?).await?;
     }
-    supervise(stage, async { stage.job.datasets.complete(stage) }).await;
+    supervise(stage, stage.job.datasets.complete(stage)).await;
     stage.job.outcome()
 }

@@ -86,13 +86,8 @@ pub fn compacted(batch: &Batch) -> Batch {
     Batch::new(batch.columns.iter().map(compact).collect(), batch.rows)
 }
 
-/// The bytes that a compacted batch's own rows take, even if it is a slice.
 pub fn footprint(batch: &Batch) -> usize {
-    let of_column = |column: &arrow::array::ArrayRef| match column.data_type().primitive_width() {
-        Some(width) => width * batch.rows,
-        None => column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_buffer_memory_size()),
-    };
-    batch.columns.iter().map(of_column).sum()
+    batch.columns.iter().map(|column| common::footprint(column)).sum()
 }
 
 /// Makes chunks for one operator.

@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Instant;
 
+use arrow::compute::concat;
 use common::{Batch, Environment, Result};
+use formats::cache::compact;
 use functions::Projector;
 use plan::{Column, Expr};
 
@@ -13,7 +16,8 @@ use super::table::JoinTable;
 use crate::buckets::{BucketWriter, Buckets, Router};
 use crate::memory::{Purpose, Reservation};
 use crate::operators::ids_of;
-use crate::store::{Chunk, Store, compacted, read_all, total_bytes, total_rows};
+use crate::store::{Chunk, Store, read_all, total_bytes, total_rows};
+use crate::task::take_turns;
 
 /// Differs from the shuffle's seed, since a map join may follow a shuffle on the same keys.
 pub const BUCKET_SEED: u64 = 1;
@@ -31,7 +35,7 @@ pub enum HashedSide {
 }
 
 impl HashedSide {
-    pub fn build(
+    pub async fn build(
         chunks: Vec<Chunk>,
         (keys, columns): (&[Expr], &[Column]),
         filtered_keys: &[usize],
@@ -46,15 +50,18 @@ impl HashedSide {
             let count = (needed / (limit / 32).max(1)).clamp(2, MAX_BUCKETS);
             let router = Router::Hash { keys: keys.into(), seed: BUCKET_SEED, scatter_nulls: Vec::new() };
             let mut writer = BucketWriter::new(router, count, store);
-            read_all(chunks).try_for_each(|batch| writer.write(&batch?))?;
+            for batch in read_all(chunks) {
+                writer.write(&batch?)?;
+                take_turns(Instant::now()).await;
+            }
             return Ok(Self::Buckets(writer.take()?));
         }
-        let rows = concatenate(&chunks, columns)?;
+        let rows = concatenate(&chunks, columns).await?;
         drop(chunks);
         let keys = keys.evaluate(&rows)?;
         let filter = |&key: &usize| Ok((key, Arc::new(KeyFilter::new(&keys.columns[key])?)));
         let filters = filtered_keys.iter().map(filter).collect::<Result<_>>()?;
-        let table = Box::new(JoinTable::build(rows, &keys)?);
+        let table = Box::new(JoinTable::build(rows, &keys).await?);
         memory.resize(bytes + table.index_memory());
         Ok(Self::Table { table, filters, _memory: memory })
     }
@@ -71,11 +78,17 @@ impl HashedSide {
     }
 }
 
-pub fn concatenate(chunks: &[Chunk], columns: &[Column]) -> Result<Batch> {
+pub async fn concatenate(chunks: &[Chunk], columns: &[Column]) -> Result<Batch> {
     if chunks.is_empty() {
         return Ok(Batch::empty(columns.iter().map(|column| &column.ty)));
     }
-    Ok(compacted(&Batch::concat(&chunks.iter().map(Chunk::read).collect::<Result<Vec<_>>>()?)?))
+    let batches = chunks.iter().map(Chunk::read).collect::<Result<Vec<_>>>()?;
+    let mut whole = Vec::new();
+    for i in 0..columns.len() {
+        whole.push(compact(&concat(&batches.iter().map(|batch| batch.columns[i].as_ref()).collect::<Vec<_>>())?));
+        take_turns(Instant::now()).await;
+    }
+    Ok(Batch::new(whole, total_rows(chunks)))
 }
 
 /// Which hashed rows have found a match, in any of the tasks that probe them.

@@ -31,9 +31,7 @@ impl MapJoin {
         let side = match &join.table {
             HashedInput::Shared(dataset) => job.datasets.hashed(*dataset)?,
             HashedInput::Bucket { .. } => {
-                let keys: Vec<_> = condition.keys.iter().map(|key| key.of(join.hashed).clone()).collect();
-                let chunks = setup.bucket_rows(node.id);
-                HashedSide::build(chunks, (&keys, &hashed_columns), &[], setup.store(node), &job.env)?.into()
+                setup.bucket_tables.lock().remove(&node.id).expect("the mapper hashed its bucket")
             }
         };
         let marks = joiner.marks_hashed().then(|| match join.table {

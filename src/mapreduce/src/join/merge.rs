@@ -39,7 +39,7 @@ impl MergeJoin {
         let hashed_columns = ids_of(&join.hashed_columns);
         let joiner =
             Joiner::new(&join.condition, join.hashed, input, &hashed_columns, &node.columns, &setup.job().env)?;
-        let chunks = setup.bucket_rows(node.id);
+        let chunks = setup.sorted_buckets.lock().remove(&node.id).unwrap_or_default();
         let mut rows = 0;
         let place = |chunk: &Chunk| {
             rows += chunk.rows;
@@ -76,7 +76,7 @@ impl Operator for MergeJoin {
         for i in overlapping {
             let table = match self.open.remove(&i) {
                 Some(table) => table,
-                None => self.joiner.table(self.chunks[i].read()?)?,
+                None => self.joiner.table(self.chunks[i].read()?).await?,
             };
             let marks = self.marks.as_ref().map(|marks| marks.all().skip(self.places[i].1));
             let mut probe = self.joiner.probe(&table, batch.clone(), marks)?;

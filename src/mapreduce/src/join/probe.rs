@@ -94,9 +94,9 @@ impl Joiner {
         Ok(Probe { joiner: self, table, batch, marks, keys, row, skip: 0, matched, yields_lone: true })
     }
 
-    pub fn table(&self, rows: Batch) -> Result<JoinTable> {
+    pub async fn table(&self, rows: Batch) -> Result<JoinTable> {
         let keys = self.hashed_keys.evaluate(&rows)?;
-        JoinTable::build(rows, &keys)
+        JoinTable::build(rows, &keys).await
     }
 
     /// The streamed rows that are yielded on their own, once they have met every hashed row.

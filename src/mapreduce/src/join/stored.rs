@@ -35,8 +35,8 @@ pub async fn join_stored(
             count = count.div_ceil(2);
         }
         memory.resize(needed(count));
-        let rows = concatenate(&hashed[..count], hashed_columns)?;
-        let table = joiner.table(rows)?;
+        let rows = concatenate(&hashed[..count], hashed_columns).await?;
+        let table = joiner.table(rows).await?;
         hashed = &hashed[count..];
         let last = hashed.is_empty();
 

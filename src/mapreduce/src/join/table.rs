@@ -1,14 +1,20 @@
 //! The hashed side's rows, and the way from a key to them.
 
+use std::time::Instant;
+
 use arrow::array::Array;
 use common::{Batch, Result};
+use itertools::Itertools;
 
 use crate::buckets::counting_sort;
 use crate::keys::{HashIndex, KeyCoder, Lane, Layout, MISSING, Packed};
+use crate::task::take_turns;
 
 /// A bitmap of the key range replaces hashing while the range is at most this many times the number of rows.
 const MAX_SPARSENESS: u64 = 256;
 const ALWAYS_RANKED_RANGE: u64 = 1 << 18;
+/// A table is built this many rows at a time, with a turn for other tasks in between.
+const STEP_ROWS: usize = 1 << 15;
 
 pub struct JoinTable {
     pub rows: Batch,
@@ -44,16 +50,19 @@ impl JoinTable {
         2 * bytes + 72 * rows
     }
 
-    pub fn build(rows: Batch, keys: &Batch) -> Result<Self> {
+    pub async fn build(rows: Batch, keys: &Batch) -> Result<Self> {
         let mut coders: Vec<_> = keys.columns.iter().map(|key| KeyCoder::new(key.data_type().clone())).collect();
-        let mut lanes = Vec::new();
-        for (coder, key) in coders.iter_mut().zip(&keys.columns) {
-            lanes.extend(coder.encode(key)?);
+        let mut parts: Vec<Vec<Lane>> = Vec::new();
+        for part in keys.chunks(STEP_ROWS).chain((keys.rows == 0).then(|| keys.clone())) {
+            let lanes = coders.iter_mut().zip(&part.columns).map(|(coder, key)| coder.encode(key));
+            parts.push(lanes.flatten_ok().try_collect()?);
+            take_turns(Instant::now()).await;
         }
-        let layout = Layout::covering(&[&lanes], None);
-        let (packed, _) = layout.pack(&lanes, rows.rows);
-        drop(lanes);
-        let (index, numbers, distinct) = Index::build(&packed);
+        let layout = Layout::covering(&parts.iter().map(Vec::as_slice).collect_vec(), None);
+        let pack = |(lanes, part): (Vec<Lane>, Batch)| layout.pack(&lanes, part.rows).0;
+        let packed = parts.into_iter().zip(keys.chunks(STEP_ROWS)).map(pack).collect();
+        let (index, numbers, distinct) = Index::build(packed, layout.words(), rows.rows).await;
+        take_turns(Instant::now()).await;
         let matches = if distinct < rows.rows {
             let (rows, sizes) = counting_sort(&numbers, distinct);
             let ends = sizes.iter().scan(0, |end, size| Some(*end + size).inspect(|next| *end = *next));
@@ -110,19 +119,28 @@ impl JoinTable {
 
 impl Index {
     /// The index, each row's number, and the count of distinct keys.
-    fn build(keys: &Packed) -> (Self, Vec<u32>, usize) {
-        let rows = keys[0].len();
-        let largest = keys[0].iter().copied().max().unwrap_or(0);
-        if keys.len() > 1 || largest > (rows as u64 * MAX_SPARSENESS).max(ALWAYS_RANKED_RANGE) {
-            let mut index = HashIndex::with_room(keys.len(), rows);
-            let numbers = index.insert(keys, &mut Vec::new());
+    async fn build(parts: Vec<Packed>, words: usize, rows: usize) -> (Self, Vec<u32>, usize) {
+        let largest = parts.iter().filter_map(|part| part[0].iter().copied().max()).max().unwrap_or(0);
+        let mut numbers = Vec::with_capacity(rows);
+        if words > 1 || largest > (rows as u64 * MAX_SPARSENESS).max(ALWAYS_RANKED_RANGE) {
+            let mut index = HashIndex::with_room(words, rows);
+            for part in parts {
+                numbers.extend(index.insert(&part, &mut Vec::new()));
+                take_turns(Instant::now()).await;
+            }
             let distinct = index.count();
             return (Self::Hashed(index), numbers, distinct);
         }
         let mut blocks = vec![0; (largest / 32) as usize + 2];
-        keys[0].iter().for_each(|key| blocks[(key / 32) as usize] |= 1 << (key % 32));
+        for part in &parts {
+            part[0].iter().for_each(|key| blocks[(key / 32) as usize] |= 1 << (key % 32));
+            take_turns(Instant::now()).await;
+        }
         let distinct = add_ranks(&mut blocks);
-        let numbers = rank(&blocks, &keys[0], 0);
+        for part in parts {
+            numbers.extend(rank(&blocks, &part[0], 0));
+            take_turns(Instant::now()).await;
+        }
         (Self::Ranked(blocks), numbers, distinct)
     }
 }
@@ -158,12 +176,12 @@ mod tests {
     use super::*;
     use crate::samples;
 
-    #[test]
-    fn a_key_finds_exactly_the_equal_rows() {
+    #[tokio::test]
+    async fn a_key_finds_exactly_the_equal_rows() {
         for seed in 0..200 {
             let (types, batches) = samples::batches(seed);
             let null_safe: Vec<_> = (0..types.len()).map(|i| seed >> i & 1 == 1).collect();
-            let table = JoinTable::build(batches[0].clone(), &batches[0]).unwrap();
+            let table = JoinTable::build(batches[0].clone(), &batches[0]).await.unwrap();
             let hashed = samples::rows(&batches[0]);
             for probe in &batches {
                 for (key, number) in samples::rows(probe).iter().zip(table.find(probe, &null_safe).unwrap()) {

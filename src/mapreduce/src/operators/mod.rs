@@ -20,7 +20,7 @@ use plan::stage::{self, HashedInput, Node};
 use plan::{Column, ColumnId};
 
 use crate::context::{JobContext, StageContext};
-use crate::join::{MapJoin, Marks, MergeJoin};
+use crate::join::{HashedSide, MapJoin, Marks, MergeJoin};
 use crate::store::{Chunk, Store};
 
 #[async_trait]
@@ -51,13 +51,14 @@ pub struct Setup<'a> {
     pub task: usize,
     /// How many tasks run this same tree.
     pub siblings: usize,
-    /// For each bucket map join, by node: this task's share of the hashed side.
-    pub buckets: Mutex<HashMap<u32, Vec<Chunk>>>,
+    /// By bucket map join: this task's share of the other side, hashed or, for a merge, as it was read.
+    pub bucket_tables: Mutex<HashMap<u32, Arc<HashedSide>>>,
+    pub sorted_buckets: Mutex<HashMap<u32, Vec<Chunk>>>,
 }
 
 impl<'a> Setup<'a> {
     pub fn new(stage: &'a Arc<StageContext>, task: usize, siblings: usize) -> Self {
-        Self { stage, task, siblings, buckets: Mutex::default() }
+        Self { stage, task, siblings, bucket_tables: Mutex::default(), sorted_buckets: Mutex::default() }
     }
 
     pub fn job(&self) -> &'a Arc<JobContext> {
@@ -72,8 +73,18 @@ impl<'a> Setup<'a> {
         self.stage.marks.lock().entry(node).or_insert_with(|| Arc::new(Marks::new(rows, self.siblings))).clone()
     }
 
-    pub fn bucket_rows(&self, node: u32) -> Vec<Chunk> {
-        self.buckets.lock().remove(&node).unwrap_or_default()
+    /// Readies the other side of a bucket map join, before the operators are made.
+    pub async fn add_bucket(&self, node: &Node, rows: Vec<Chunk>) -> Result<()> {
+        match &node.operator {
+            stage::Operator::MapJoin(join) if matches!(join.table, HashedInput::Bucket { sorted: false, .. }) => {
+                let keys: Vec<_> = join.condition.keys.iter().map(|key| key.of(join.hashed).clone()).collect();
+                let (columns, env) = (&join.hashed_columns[..], &self.job().env);
+                let side = HashedSide::build(rows, (&keys, columns), &[], self.store(node), env).await?;
+                self.bucket_tables.lock().insert(node.id, side.into());
+            }
+            _ => _ = self.sorted_buckets.lock().insert(node.id, rows),
+        }
+        Ok(())
     }
 
     fn operator(&self, node: &Node, parent: &Node) -> Result<Box<dyn Operator>> {

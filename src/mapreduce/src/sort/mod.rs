@@ -16,7 +16,7 @@ use crate::memory::{Purpose, Reservation};
 use crate::store::{Chunk, Pending, Store};
 
 /// A longer run takes too long to sort between two looks at the cancel flag, and misses the processor's cache.
-const MAX_RUN_ROWS: usize = 1 << 21;
+const MAX_RUN_ROWS: usize = 1 << 20;
 
 /// Sort keys, ready to evaluate.
 pub struct Order {
