@@ -24,9 +24,9 @@ QUERIES = [
         f"SELECT count(*), sum(id) FROM t a WHERE {test} (SELECT 1 FROM t b WHERE a.label = b.label AND a.id <> b.id)"
         for test in ("EXISTS", "NOT EXISTS")
     ),
-    "SELECT count(*), sum(n * m) FROM (SELECT label, small, count(*) AS n, max(id) AS m FROM t GROUP BY label, small) g",
+    "SELECT count(*), sum(n * m) FROM (SELECT count(*) AS n, max(id) AS m FROM t GROUP BY label, small) g",
     "SELECT id FROM t ORDER BY label DESC, spread, id LIMIT 5 OFFSET 100000",
-    "SELECT sum(n * small) FROM (SELECT small, row_number() OVER (PARTITION BY small ORDER BY label, id) AS n FROM t) w",
+    "SELECT sum(n * small) FROM (SELECT *, row_number() OVER (PARTITION BY small ORDER BY label, id) AS n FROM t) w",
     "SELECT sum(n % 1000), sum(s) FROM (SELECT rank() OVER w AS n, sum(small) OVER w AS s FROM t "
     "WINDOW w AS (PARTITION BY hot = 7 ORDER BY label)) w",
     "SELECT sum(id) FROM (SELECT id, rank() OVER (PARTITION BY small ORDER BY spread DESC) AS n FROM t) w WHERE n <= 3",

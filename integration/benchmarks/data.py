@@ -47,7 +47,7 @@ def made_once(folder: Path, make: Callable[[Path], object]) -> Path:
 
 
 def columns_of(parquet: Path) -> dict[str, str]:
-    return {name: kind for name, kind, *_ in duckdb.sql(f"DESCRIBE FROM '{parquet}/*.parquet'").fetchall()}
+    return {name: kind for name, kind, *_ in duckdb.execute(f"DESCRIBE FROM '{parquet}/*.parquet'").fetchall()}
 
 
 def tpc(suite: str, scale: float) -> dict[str, Table]:
@@ -55,7 +55,9 @@ def tpc(suite: str, scale: float) -> dict[str, Table]:
 
     def generate(folder: Path) -> None:
         generator = Path(sys.executable).with_name("tpcgen-cli")
-        subprocess.run([generator, suite, "parquet", "--scale-factor", f"{scale:g}", "--output-dir", folder], check=True)
+        subprocess.run(
+            [generator, suite, "parquet", "--scale-factor", f"{scale:g}", "--output-dir", folder], check=True
+        )
         for file in list(folder.glob("*.parquet")):
             (folder / file.stem).mkdir()
             file.rename(folder / file.stem / file.name)
@@ -89,7 +91,7 @@ def as_text(table: Table) -> Table:
 
 def as_orc(table: Table) -> Table:
     def write(to: Path) -> None:
-        rows = duckdb.sql(f"FROM '{table.folder}/*.parquet'").to_arrow_table()
+        rows = duckdb.execute(f"FROM '{table.folder}/*.parquet'").to_arrow_table()
         pyarrow.orc.write_table(rows, to / "data.orc", compression="snappy")
 
     folder = table.folder.parent.with_name(f"{table.folder.parent.name}-{table.name}-orc")

@@ -1,5 +1,6 @@
 """Skep and its peers, each given the same files and the same number of threads."""
 
+import importlib
 import os
 import re
 from collections.abc import Iterable
@@ -88,7 +89,7 @@ class DataFusion:
 
     def attach(self, table: Table) -> None:
         empty = ", ".join(f"NULL::{kind} AS {name}" for name, kind in table.columns.items())
-        schema: pyarrow.Schema = duckdb.sql(f"SELECT {empty}").to_arrow_table().schema
+        schema: pyarrow.Schema = duckdb.execute(f"SELECT {empty}").to_arrow_table().schema
         self.context.sql(f"DROP TABLE IF EXISTS {table.name}")
         if table.format == "orc":
             raise NotImplementedError("DataFusion does not read ORC")
@@ -106,9 +107,7 @@ class ChDb:
     dialect = "chdb"
 
     def __init__(self) -> None:
-        import chdb.session
-
-        self.session = chdb.session.Session()
+        self.session = importlib.import_module("chdb.session").Session()
         self.session.query(f"SET max_threads = {THREADS}, max_parsing_threads = {THREADS}, join_use_nulls = 1")
 
     def attach(self, table: Table) -> None:

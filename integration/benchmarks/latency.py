@@ -1,8 +1,6 @@
 """Times start-up and short queries through PyHive, alone and from many clients beside one long scan.
 
-    python -m benchmarks.latency [--port PORT]
-
-With --port, the short queries go to another HiveServer2 on loopback instead.
+python -m benchmarks.latency [--server spark]
 """
 
 import argparse
@@ -16,6 +14,7 @@ from pathlib import Path
 from benchmarks import data
 from benchmarks.engines import HiveServer
 from benchmarks.memory import memory_megabytes
+from benchmarks.servers import SERVERS
 from benchmarks.speed import attached
 from harness.server import Server
 
@@ -53,14 +52,17 @@ def measure(port: int) -> None:
         done.set()
         scanner.join()
     median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[-1]
-    print(f"{CLIENTS} clients beside a scan: {len(times) / SECONDS:.0f} queries/s, median {median:.0f} ms, p99 {p99:.0f} ms")
+    print(
+        f"{CLIENTS} clients and a scan: {len(times) / SECONDS:.0f} a second, median {median:.0f} ms, p99 {p99:.0f} ms"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--port", type=int)
-    if port := parser.parse_args().port:
-        return measure(port)
+    parser.add_argument("--server", choices=SERVERS, help="time this HiveServer2 instead of Skep")
+    if name := parser.parse_args().server:
+        with SERVERS[name]() as port:
+            return measure(port)
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         with Server(Path(folder), "--allow-path", data.DATA) as server:

@@ -1,6 +1,6 @@
 """Runs work that needs far more than its memory limit, each query on a fresh server, and reports time and peak memory.
 
-    python -m benchmarks.memory --limit 256MB --rows 2000000 20000000
+python -m benchmarks.memory --limit 256MB --rows 2000000 20000000
 """
 
 import argparse

@@ -3,24 +3,36 @@
     python -m benchmarks.speed tpch text --peers duckdb datafusion
 
 Skep is timed through PyHive with default settings: its first run after a start, its best run after that, and its best
-run with the column cache off. A peer's time is its best. The last column is the best peer's time over Skep's warm time.
+run with the column cache off. A peer's time is its best; Hive gets one run. The last column is the best peer's
+time over Skep's warm time.
 """
 
 import argparse
+import contextlib
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.answers import difference
 from benchmarks.data import DATA, Table
 from benchmarks.engines import ChDb, DataFusion, DuckDb, Engine, HiveServer, Rows
+from benchmarks.servers import SERVERS
 from benchmarks.suites import SUITES, Suite
 from harness.server import Server
 
 IN_PROCESS: dict[str, Callable[[], Engine]] = {"duckdb": DuckDb, "datafusion": DataFusion, "chdb": ChDb}
+
+
+@contextlib.contextmanager
+def started(peer: str) -> Iterator[Engine]:
+    if peer in IN_PROCESS:
+        yield IN_PROCESS[peer]()
+    else:
+        with SERVERS[peer]() as port:
+            yield HiveServer(port)
 
 
 def attached(engine: Engine, tables: list[Table]) -> Engine:
@@ -32,9 +44,9 @@ def attached(engine: Engine, tables: list[Table]) -> Engine:
 def timed(engine: Engine, sql: str, runs: int) -> tuple[float, Rows]:
     seconds, rows = [], []
     for _ in range(runs):
-        started = time.perf_counter()
+        begun = time.perf_counter()
         rows = engine.rows(sql)
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.perf_counter() - begun)
     return min(seconds), rows
 
 
@@ -84,8 +96,8 @@ def run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
     comparison = Comparison(suite, arguments.query)
     for peer in arguments.peers:
         try:
-            engine = IN_PROCESS[peer]() if peer in IN_PROCESS else HiveServer(int(peer.partition(":")[2]))
-            comparison.measure(peer, attached(engine, suite.tables), arguments.runs)
+            with started(peer) as engine:
+                comparison.measure(peer, attached(engine, suite.tables), 1 if peer == "hive" else arguments.runs)
         except NotImplementedError as reason:
             print(reason)
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder), "--allow-path", DATA) as server:
@@ -106,8 +118,7 @@ def main() -> int:
     parser.add_argument("--query", nargs="+", default=[], help="only these, such as q1 q9")
     parser.add_argument("--runs", type=int, default=2)
     parser.add_argument("--warm-only", action="store_true", help="leave out the runs with the cache off")
-    peers = f"any of {', '.join(IN_PROCESS)}, and NAME:PORT for a HiveServer2 on loopback, such as spark:10001"
-    parser.add_argument("--peers", nargs="*", default=["duckdb"], help=peers)
+    parser.add_argument("--peers", nargs="*", default=["duckdb"], choices=[*IN_PROCESS, *SERVERS])
     arguments = parser.parse_args()
     right = True
     for name in SUITES if "all" in arguments.suites else arguments.suites:
