@@ -6,9 +6,9 @@ use std::sync::Arc;
 use arrow::array::*;
 use arrow::buffer::NullBuffer;
 use arrow::compute::{nullif, take};
-use arrow::datatypes::Int8Type;
+use arrow::datatypes::{DataType, Int8Type};
 use common::text::row_writer;
-use common::{Error, Field, HiveType, Result, Value};
+use common::{Error, Field, HiveType, Result};
 use itertools::Itertools;
 
 use super::lists::{Bounds, Lists, expect_array, is_null};
@@ -217,7 +217,7 @@ fn extract_union(call: &mut Call) -> Result<Kernel> {
         if to == from {
             return Err(call.wrong_type(0, "a union, or a value with a union in it"));
         }
-        return Kernel::new(to.clone(), move |args| args.collect(&to, |row| Ok(drop_tags(args.value(0, row), &from))));
+        return Kernel::new(to, move |args| Ok(drop_tags(&args.array(0), &from)));
     }
     let HiveType::Union(members) = &from else { return Err(call.wrong_type(0, "a union")) };
     let tag = call.required_constant(1)?.as_int().map(|tag| tag as usize).filter(|tag| *tag < members.len());
@@ -244,20 +244,30 @@ fn without_unions(ty: &HiveType) -> HiveType {
     }
 }
 
-fn drop_tags(value: Value, ty: &HiveType) -> Value {
-    match (value, ty) {
-        (Value::List(items), HiveType::Array(item)) => {
-            Value::List(items.into_iter().map(|it| drop_tags(it, item)).collect())
+fn drop_tags(array: &ArrayRef, ty: &HiveType) -> ArrayRef {
+    let nulls = array.nulls().cloned();
+    let members = |columns: &[ArrayRef], types: Vec<&HiveType>| {
+        let DataType::Struct(fields) = without_unions(ty).arrow() else { unreachable!("a struct or a union") };
+        let columns = columns.iter().zip(types).map(|(column, ty)| drop_tags(column, ty)).collect();
+        Arc::new(StructArray::new(fields, columns, nulls.clone()))
+    };
+    match ty {
+        HiveType::Array(item) => {
+            let list = array.as_list::<i32>();
+            Bounds { offsets: list.offsets().clone(), nulls }.list(drop_tags(list.values(), item))
         }
-        (Value::Map(entries), HiveType::Map(_, ty)) => {
-            Value::Map(entries.into_iter().map(|(key, value)| (key, drop_tags(value, ty))).collect())
+        HiveType::Map(key, value) => {
+            let (map, plain) = (array.as_map(), without_unions(value));
+            Bounds { offsets: map.offsets().clone(), nulls }.map(
+                (key, &plain),
+                map.keys().clone(),
+                drop_tags(map.values(), value),
+            )
         }
-        (Value::List(values), HiveType::Struct(fields)) => {
-            Value::List(values.into_iter().zip(fields).map(|(value, field)| drop_tags(value, &field.ty)).collect())
+        HiveType::Struct(fields) => {
+            members(array.as_struct().columns(), fields.iter().map(|field| &field.ty).collect())
         }
-        (Value::List(values), HiveType::Union(members)) => {
-            Value::List(values.into_iter().skip(1).zip(members).map(|(value, ty)| drop_tags(value, ty)).collect())
-        }
-        (other, _) => other,
+        HiveType::Union(types) => members(&array.as_struct().columns()[1..], types.iter().collect()),
+        _ => array.clone(),
     }
 }

@@ -1,6 +1,7 @@
 //! LIKE. A pattern is the pieces between its `%` signs: the first must start the text, the last must end it, and taking
 //! each of the others as early as it fits never loses a match. So nothing backtracks.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::*;
@@ -13,6 +14,7 @@ use memchr::memmem::Finder;
 
 use super::compiled::{Compiled, CompiledRows};
 use super::strings::find;
+use super::strings::spans::dense_spans;
 use crate::registry::{Call, Kernel, Param, Scalar};
 use crate::vector::pack_pairs;
 
@@ -41,8 +43,6 @@ pub static FUNCTIONS: &[Scalar] = &[
     ),
 ];
 
-/// A stretch of a buffer is swept if it is at most this many times as long as the values in it.
-const MAX_SPARSENESS: usize = 6;
 const MAX_SWEPT_NEEDLES: usize = 4;
 
 enum Piece {
@@ -158,8 +158,7 @@ impl Pattern {
     }
 }
 
-/// Where each needle may start in a stretch of a buffer, one bit for each byte. Where values lie close together, one
-/// vectorized pass over all of them costs far less than a short search in each.
+/// Where each needle may start in a stretch of a buffer, one bit for each byte.
 struct Sweep<'a> {
     bytes: &'a [u8],
     /// Where `bytes` starts in the buffer.
@@ -170,17 +169,10 @@ struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     /// A sweep for each buffer of which the column uses enough.
     fn of_buffers(column: &'a StringViewArray, needles: &[&'a [u8]]) -> Vec<Option<Self>> {
-        let mut uses = vec![(usize::MAX, 0, 0); column.data_buffers().len()];
-        for view in column.views().iter().map(|view| ByteView::from(*view)).filter(|it| it.length > MAX_INLINE_VIEW_LEN)
-        {
-            let (start, end, used) = &mut uses[view.buffer_index as usize];
-            let (offset, length) = (view.offset as usize, view.length as usize);
-            (*start, *end, *used) = (offset.min(*start), (offset + length).max(*end), *used + length);
-        }
-        let sweep = |(&(start, end, used), buffer): (_, &'a Buffer)| {
-            (used > 0 && end - start <= used * MAX_SPARSENESS).then(|| Self::new(&buffer[start..end], start, needles))
+        let sweep = |(span, buffer): (Option<Range<usize>>, &'a Buffer)| {
+            span.filter(|span| !span.is_empty()).map(|span| Self::new(&buffer[span.clone()], span.start, needles))
         };
-        uses.iter().zip(column.data_buffers()).map(sweep).collect()
+        dense_spans(column).into_iter().zip(column.data_buffers()).map(sweep).collect()
     }
 
     fn new(bytes: &'a [u8], offset: usize, needles: &[&'a [u8]]) -> Self {

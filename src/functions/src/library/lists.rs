@@ -91,6 +91,12 @@ impl Bounds {
         Ok(Self { offsets: OffsetBuffer::new(offsets.into()), nulls })
     }
 
+    /// No key may be NULL.
+    pub fn map(self, (key, value): (&HiveType, &HiveType), keys: ArrayRef, values: ArrayRef) -> ArrayRef {
+        let entries = StructArray::new(HiveType::entry_fields(key, value), vec![keys, values], None);
+        Arc::new(MapArray::new(HiveType::entries_field(key, value), self.offsets, entries, self.nulls, false))
+    }
+
     pub fn list(self, items: ArrayRef) -> ArrayRef {
         let field = Arc::new(Field::new_list_field(items.data_type().clone(), true));
         Arc::new(ListArray::new(field, self.offsets, items, self.nulls))

@@ -153,24 +153,30 @@ impl<'a> Pieces<'a> {
     #[inline]
     pub fn push(&mut self, row: usize, piece: Option<&str>) {
         self.nulls.append(piece.is_some());
-        let view = match piece.map(str::as_bytes) {
-            None => 0,
-            Some(short) if short.len() <= MAX_INLINE_VIEW_LEN as usize => make_view(short, 0, 0),
-            Some(long) => self.long_view(if self.constant { 0 } else { row }, long),
-        };
+        let view = piece.map_or(0, |piece| self.view(if self.constant { 0 } else { row }, piece.as_bytes()));
         self.views.push(view);
     }
 
-    fn long_view(&mut self, row: usize, piece: &[u8]) -> u128 {
-        let array = self.source.array;
-        let whole = array.value(row);
-        let start = piece.as_ptr().addr().wrapping_sub(whole.as_ptr().addr());
-        if start <= whole.len() && piece.len() <= whole.len() - start {
-            let view = ByteView::from(array.views()[row]);
-            return make_view(piece, view.buffer_index, view.offset + start as u32);
+    #[inline]
+    fn view(&mut self, row: usize, piece: &[u8]) -> u128 {
+        let (array, length) = (self.source.array, piece.len());
+        let whole = ByteView::from(array.views()[row]);
+        if whole.length > MAX_INLINE_VIEW_LEN {
+            let buffer = array.data_buffers()[whole.buffer_index as usize].as_slice();
+            let offset = piece.as_ptr().addr().wrapping_sub(buffer.as_ptr().addr());
+            // Reading past the piece and masking is quicker than a copy of unpredictable length.
+            if let Some(bytes) = buffer.get(offset..).filter(|rest| length <= rest.len()).and_then(<[u8]>::first_chunk)
+            {
+                let text = u128::from_le_bytes(*bytes);
+                let shared = ByteView { length: length as u32, prefix: text as u32, offset: offset as u32, ..whole };
+                let inline = (text & ((1 << (8 * length.min(12))) - 1)) << 32 | length as u128;
+                return if length <= MAX_INLINE_VIEW_LEN as usize { inline } else { shared.as_u128() };
+            }
         }
         let offset = self.copied.len() as u32;
-        self.copied.extend_from_slice(piece);
+        if length > MAX_INLINE_VIEW_LEN as usize {
+            self.copied.extend_from_slice(piece);
+        }
         make_view(piece, array.data_buffers().len() as u32, offset)
     }
 

@@ -1,8 +1,5 @@
 //! Functions of regular expressions.
 
-use std::sync::Arc;
-
-use arrow::array::{MapArray, StructArray};
 use common::{Error, HiveType, Result};
 use hashbrown::HashMap;
 use plan::Expr;
@@ -184,7 +181,7 @@ fn str_to_map(call: &mut Call) -> Result<Kernel> {
         let (texts, between, after_key) = (args.text(0), between.rows(args)?, after_key.rows(args)?);
         let (mut keys, mut values) = (Pieces::of(args, 0), Pieces::of(args, 0));
         let (mut entries, mut scratch, mut failure) = (Entries::default(), Scratch::default(), Failure::default());
-        let Bounds { offsets, nulls } = Bounds::collect(args.rows, |row| {
+        let bounds = Bounds::collect(args.rows, |row| {
             failure.proceed()?;
             // Hive reads NULL as the empty map.
             if let Some(text) = texts.get(row) {
@@ -196,8 +193,6 @@ fn str_to_map(call: &mut Call) -> Result<Kernel> {
             }
             Some(keys.count())
         })?;
-        let pairs =
-            StructArray::new(HiveType::entry_fields(&string, &string), vec![keys.finish()?, values.finish()?], None);
-        failure.or(Arc::new(MapArray::new(HiveType::entries_field(&string, &string), offsets, pairs, nulls, false)))
+        failure.or(bounds.map((&string, &string), keys.finish()?, values.finish()?))
     })
 }

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use super::{Moments, expect_moment};
 use crate::library::compiled::Compiled;
 use crate::library::java::dates::calendar::{WEEKDAYS, weekday};
-use crate::library::java::dates::{Dialect, Pattern};
+use crate::library::java::dates::{Clock, Dialect, Pattern};
 use crate::library::output::texts;
 use crate::registry::{Call, Kernel, Param, Scalar};
 
@@ -95,6 +95,7 @@ fn add_months(call: &mut Call) -> Result<Kernel> {
     call.signature(&[Param::Any, Param::Any, Param::OnlyText], 2)?;
     expect_moment(call, 0)?;
     expect_count(call, 1)?;
+    let utc = Clock::new(TimeZone::UTC);
     let compile = |pattern: &str| Pattern::new(pattern, Dialect::Simple).map(Some);
     let patterns = (call.args.len() > 2).then(|| Compiled::new(call, 2, compile)).transpose()?;
     Kernel::new(HiveType::String, move |args| {
@@ -106,7 +107,7 @@ fn add_months(call: &mut Call) -> Result<Kernel> {
             let moved = if days == end_of_month(days) { end_of_month(moved) } else { moved };
             let nanos = i128::from(moved) * NANOS_PER_DAY + i128::from(time);
             match patterns.as_ref().and_then(|patterns| patterns.get(row)) {
-                Some(pattern) => pattern.write(&mut out.bytes, nanos, nanos, &TimeZone::UTC),
+                Some(pattern) => pattern.write(&mut out.bytes, nanos, &utc),
                 None => write_date(&mut out.bytes, moved),
             }
             Some(())

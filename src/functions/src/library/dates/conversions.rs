@@ -10,7 +10,7 @@ use super::sql_format::SqlFormat;
 use super::{Moments, expect_moment};
 use crate::library::compiled::Compiled;
 use crate::library::java::dates::calendar::hybrid_civil_from_days;
-use crate::library::java::dates::{Dialect, Pattern};
+use crate::library::java::dates::{Clock, Dialect, Pattern};
 use crate::library::output::texts;
 use crate::registry::{Call, Kernel, Param, Scalar};
 
@@ -70,14 +70,14 @@ pub static FUNCTIONS: &[Scalar] = &[
         "from_utc_timestamp(timestamp, zone)",
         "What clocks in the zone show when clocks in UTC show the timestamp.",
         ("from_utc_timestamp('2024-03-09 12:00:00', 'Asia/Tokyo')", "2024-03-09 21:00:00"),
-        |call| change_zone(call, to_wall_clock),
+        |call| change_zone(call, Clock::wall_clock),
     ),
     Scalar::new(
         &["to_utc_timestamp"],
         "to_utc_timestamp(timestamp, zone)",
         "What clocks in UTC show when clocks in the zone show the timestamp.",
         ("to_utc_timestamp('2024-03-09 12:00:00', 'Asia/Tokyo')", "2024-03-09 03:00:00"),
-        |call| change_zone(call, to_instant),
+        |call| change_zone(call, Clock::instant),
     ),
     Scalar::new(
         &["cast_format"],
@@ -118,21 +118,21 @@ fn now(call: &mut Call, ty: &HiveType) -> Result<Kernel> {
 fn date_format(call: &mut Call) -> Result<Kernel> {
     call.signature(&[Param::Any, Param::OnlyText], 2)?;
     expect_moment(call, 0)?;
-    let (dialect, zone) = (Dialect::of(call.env), call.env.zone.clone());
+    let (dialect, clock) = (Dialect::of(call.env), Clock::new(call.env.zone.clone()));
     let patterns = Compiled::new(call, 1, move |pattern| Ok(Pattern::new(pattern, dialect).ok()))?;
     Kernel::new(HiveType::String, move |args| {
         let (moments, patterns) = (Moments::of(args, 0), patterns.rows(args)?);
         texts(args, |row, out| {
             // By way of the instant, so a time that daylight saving skips moves forward, as in Hive.
-            let instant = to_instant(moments.get(row)?, &zone);
-            patterns.get(row).map(|it| it.write(&mut out.bytes, instant, to_wall_clock(instant, &zone), &zone))
+            let instant = clock.instant(moments.get(row)?);
+            patterns.get(row).map(|it| it.write(&mut out.bytes, instant, &clock))
         })
     })
 }
 
 fn from_unixtime(call: &mut Call) -> Result<Kernel> {
     call.signature(&[Param::BigInt, Param::OnlyText], 1)?;
-    let (dialect, zone) = (Dialect::of(call.env), call.env.zone.clone());
+    let (dialect, clock) = (Dialect::of(call.env), Clock::new(call.env.zone.clone()));
     let patterns = if call.args.len() > 1 {
         Compiled::new(call, 1, move |pattern| Pattern::new(pattern, dialect).map(Some))?
     } else {
@@ -144,7 +144,7 @@ fn from_unixtime(call: &mut Call) -> Result<Kernel> {
         texts(args, |row, out| {
             let instant =
                 i128::from(seconds.get(row).filter(|it| it.unsigned_abs() <= MAX_SECONDS)?) * NANOS_PER_SECOND;
-            patterns.get(row).map(|it| it.write(&mut out.bytes, instant, to_wall_clock(instant, &zone), &zone))
+            patterns.get(row).map(|it| it.write(&mut out.bytes, instant, &clock))
         })
     })
 }
@@ -159,16 +159,16 @@ fn unix_timestamp(call: &mut Call) -> Result<Kernel> {
 
 fn to_unix_timestamp(call: &mut Call) -> Result<Kernel> {
     call.signature(&[Param::Any, Param::OnlyText], 1)?;
-    let (dialect, zone) = (Dialect::of(call.env), call.env.zone.clone());
+    let (dialect, clock) = (Dialect::of(call.env), Clock::new(call.env.zone.clone()));
     if !call.ty(0).is_text() {
-        let zone = if *call.ty(0) == HiveType::TimestampLocalTz {
-            TimeZone::UTC
+        let clock = if *call.ty(0) == HiveType::TimestampLocalTz {
+            Clock::new(TimeZone::UTC)
         } else {
-            call.expect(0, Param::Timestamp).map(|()| zone)?
+            call.expect(0, Param::Timestamp).map(|()| clock)?
         };
         return Kernel::new(HiveType::BigInt, move |args| {
             let times = args.nanos(0);
-            Ok(args.bigints(|row| Some(split_seconds(to_instant(times.get(row)?, &zone)).0)))
+            Ok(args.bigints(|row| Some(split_seconds(clock.instant(times.get(row)?)).0)))
         });
     }
     let patterns = match (call.args.len(), dialect) {
@@ -176,19 +176,21 @@ fn to_unix_timestamp(call: &mut Call) -> Result<Kernel> {
         (_, Dialect::Simple) => Compiled::Constant(Some(Pattern::new(DEFAULT_PATTERN, dialect)?)),
         // Any timestamp with seconds will do.
         _ => {
+            let usual = Pattern::new(DEFAULT_PATTERN, Dialect::Smart)?;
             return Kernel::new(HiveType::BigInt, move |args| {
                 let values = args.text(0);
                 Ok(args.bigints(|row| {
-                    let text = Some(values.get(row)?.as_bytes())
-                        .filter(|text| memchr::memchr_iter(b':', text).nth(1).is_some())?;
-                    Some(split_seconds(parse_timestamp_tz(text, &zone)?).0)
+                    let text = values.get(row)?.as_bytes();
+                    let unusual =
+                        || memchr::memchr_iter(b':', text).nth(1).and_then(|_| parse_timestamp_tz(text, &clock.zone));
+                    Some(split_seconds(usual.read_plain(text, &clock).or_else(unusual)?).0)
                 }))
             });
         }
     };
     Kernel::new(HiveType::BigInt, move |args| {
         let (values, patterns) = (args.text(0), patterns.rows(args)?);
-        Ok(args.bigints(|row| Some(split_seconds(patterns.get(row)?.read(values.get(row)?, &zone)?).0)))
+        Ok(args.bigints(|row| Some(split_seconds(patterns.get(row)?.read_on(values.get(row)?, &clock)?).0)))
     })
 }
 
@@ -206,17 +208,19 @@ fn to_epoch_milli(call: &mut Call) -> Result<Kernel> {
     })
 }
 
-fn change_zone(call: &mut Call, convert: fn(i128, &TimeZone) -> i128) -> Result<Kernel> {
+fn change_zone(call: &mut Call, convert: fn(&Clock, i128) -> i128) -> Result<Kernel> {
     call.signature(&[Param::Primitive, Param::Text], 2)?;
     if !call.ty(0).is_text() {
         call.cast(0, &HiveType::Timestamp)?;
     }
     let zones = Compiled::new(call, 1, |name| {
-        parse_zone(name).map(Some).ok_or_else(|| Error::execution(format!("Unknown time-zone ID: {name}")))
+        parse_zone(name)
+            .map(|zone| Some(Clock::new(zone)))
+            .ok_or_else(|| Error::execution(format!("Unknown time-zone ID: {name}")))
     })?;
     Kernel::new(HiveType::Timestamp, move |args| {
         let (moments, zones) = (Moments::of(args, 0), zones.rows(args)?);
-        Ok(args.timestamps(|row| Some(convert(moments.get(row)?, zones.get(row)?))))
+        Ok(args.timestamps(|row| Some(convert(zones.get(row)?, moments.get(row)?))))
     })
 }
 

@@ -175,6 +175,10 @@ impl Regex {
         mut piece: impl FnMut(&'a str),
     ) -> Result<()> {
         let (mut start, mut from) = (0, 0);
+        if let (Engine::Byte(byte), usize::MAX) = (&self.engine, limit) {
+            for_each_place(text.as_bytes(), *byte, |at| piece(&text[std::mem::replace(&mut start, at + 1)..at]));
+            limit = 1;
+        }
         while limit > 1
             && let Some(found) = self.find_next(text, &mut from, groups)?
         {
@@ -185,6 +189,26 @@ impl Regex {
         }
         piece(&text[start..]);
         Ok(())
+    }
+}
+
+/// Separators come too thick for a search to be started for each, so this takes them from a mask of 64 bytes.
+#[inline]
+fn for_each_place(bytes: &[u8], wanted: u8, mut visit: impl FnMut(usize)) {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let word_mask = |word: &[u8; 8]| {
+        let differences = u64::from_le_bytes(*word) ^ u64::from_le_bytes([wanted; 8]);
+        let top_bits = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+        (top_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    };
+    for (block, chunk) in bytes.chunks(64).enumerate() {
+        let mut padded = [!wanted; 64];
+        padded[..chunk.len()].copy_from_slice(chunk);
+        let mut mask = padded.as_chunks().0.iter().rev().fold(0, |mask, word| mask << 8 | word_mask(word));
+        while mask != 0 {
+            visit(block * 64 + mask.trailing_zeros() as usize);
+            mask &= mask - 1;
+        }
     }
 }
 

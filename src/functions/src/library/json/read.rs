@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, MapArray, StringViewBuilder, StructArray};
+use arrow::array::{ArrayRef, StringViewBuilder, StructArray};
 use arrow::buffer::NullBuffer;
 use common::{Environment, Error, Field, HiveType, Result};
 use itertools::Itertools;
@@ -72,14 +72,15 @@ fn convert(values: &[Option<Json>], ty: &HiveType, env: &Environment) -> Result<
 
 fn convert_maps(objects: &[Option<Json>], key: &HiveType, value: &HiveType, env: &Environment) -> Result<ArrayRef> {
     let mut entries: (Vec<_>, Vec<_>) = Default::default();
-    let Bounds { offsets, nulls } = Bounds::collect(objects.len(), |row| {
+    let bounds = Bounds::collect(objects.len(), |row| {
         entries.extend(objects[row]?.members().map(|(key, value)| (Some(key), Some(value))));
         Some(entries.0.len())
     })?;
-    let columns = vec![convert(&entries.0, key, env)?, convert(&entries.1, value, env)?];
-    let entries = StructArray::try_new(HiveType::entry_fields(key, value), columns, None);
-    let entries = entries.map_err(|_| bad_json(format_args!("a key does not fit the type {key}")))?;
-    Ok(Arc::new(MapArray::new(HiveType::entries_field(key, value), offsets, entries, nulls, false)))
+    let keys = convert(&entries.0, key, env)?;
+    if keys.null_count() > 0 {
+        return Err(bad_json(format_args!("a key does not fit the type {key}")));
+    }
+    Ok(bounds.map((key, value), keys, convert(&entries.1, value, env)?))
 }
 
 fn convert_structs(objects: &[Option<Json>], fields: &[Field], env: &Environment) -> Result<ArrayRef> {

@@ -38,6 +38,13 @@ struct Node {
     size: u32,
 }
 
+impl Node {
+    #[inline]
+    fn inner_nodes(&self) -> usize {
+        if matches!(self.kind, Kind::Object | Kind::Array) { self.size as usize } else { 0 }
+    }
+}
+
 #[derive(Default)]
 struct Tape {
     /// Only tells which column this is the tape of, so that none is kept alive.
@@ -259,23 +266,18 @@ impl<'a> Json<'a> {
         matches!(self.kind(), Kind::Object | Kind::Array)
     }
 
+    /// The nodes inside this value, if it is of this kind.
     #[inline]
-    fn inner_nodes(self) -> usize {
-        if self.is_container() { self.nodes[0].size as usize } else { 0 }
-    }
-
-    #[inline]
-    fn span(self) -> std::ops::Range<usize> {
-        let Node { start, size, .. } = self.nodes[0];
-        start as usize..(start + size) as usize
+    fn within(self, kind: Kind) -> &'a [Node] {
+        &self.nodes[1..1 + if self.kind() == kind { self.nodes[0].inner_nodes() } else { 0 }]
     }
 
     #[inline]
     fn children(self, of: Kind) -> impl Iterator<Item = Self> {
-        let mut nodes = &self.nodes[1..=if self.kind() == of { self.inner_nodes() } else { 0 }];
+        let mut nodes = self.within(of);
         std::iter::from_fn(move || {
             let child = Some(Self { nodes, ..self }).filter(|_| !nodes.is_empty())?;
-            nodes = &nodes[1 + child.inner_nodes()..];
+            nodes = &nodes[1 + nodes[0].inner_nodes()..];
             Some(child)
         })
     }
@@ -296,16 +298,32 @@ impl<'a> Json<'a> {
     /// The last value with this key.
     #[inline]
     pub fn member(self, key: &str) -> Option<Self> {
-        let is_wanted = |name: Self| match name.kind() {
-            Kind::String => name.span().len() == key.len() && self.document.as_bytes()[name.span()] == *key.as_bytes(),
-            _ => name.text(&mut Vec::new()) == Some(key),
-        };
-        self.members().fold(None, |found, (name, value)| if is_wanted(name) { Some(value) } else { found })
+        let (mut nodes, mut found) = (self.within(Kind::Object), None);
+        while let [name, value, ..] = nodes {
+            let is_wanted = match name.kind {
+                Kind::String if name.size as usize != key.len() => false,
+                Kind::String => {
+                    self.document.as_bytes()[name.start as usize..].iter().zip(key.bytes()).all(|(a, b)| *a == b)
+                }
+                _ => Self { nodes, ..self }.unescapes_to(key),
+            };
+            if is_wanted {
+                found = Some(&nodes[1..]);
+            }
+            nodes = &nodes[2 + value.inner_nodes()..];
+        }
+        found.map(|nodes| Self { nodes, ..self })
+    }
+
+    #[cold]
+    fn unescapes_to(self, text: &str) -> bool {
+        self.text(&mut Vec::new()) == Some(text)
     }
 
     /// A number's digits as they are written.
     pub fn raw(self) -> &'a str {
-        &self.document[self.span()]
+        let Node { start, size, .. } = self.nodes[0];
+        &self.document[start as usize..(start + size) as usize]
     }
 
     /// A string's contents, or any other value but null as compact JSON.

@@ -4,6 +4,7 @@ pub mod encodings;
 pub mod join;
 pub mod search;
 pub mod shape;
+pub mod spans;
 pub mod urls;
 pub mod words;
 

@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{AsArray, BinaryViewArray, Int32Array};
+use arrow::array::{ArrayRef, AsArray, BinaryViewArray, Int32Array};
 use common::text::truncate_chars;
 use common::{HiveType, Result};
 
+use super::spans::{ascii_spans, map_ascii};
 use super::{char_count, computed_type, skip_chars};
 use crate::library::output::texts;
-use crate::registry::{Call, Kernel, Param, Scalar};
+use crate::registry::{Args, Call, Kernel, Param, Scalar};
 
 pub static FUNCTIONS: &[Scalar] = &[
     Scalar::new(
@@ -76,10 +77,10 @@ pub static FUNCTIONS: &[Scalar] = &[
         |call| pad(call, false),
     ),
     Scalar::new(&["upper", "ucase"], "upper(text)", "The text in capital letters.", ("upper('Bee')", "BEE"), |call| {
-        change_case(call, <[u8]>::make_ascii_uppercase, str::to_uppercase)
+        change_case(call, |byte| byte.to_ascii_uppercase(), str::to_uppercase)
     }),
     Scalar::new(&["lower", "lcase"], "lower(text)", "The text in small letters.", ("lower('Bee')", "bee"), |call| {
-        change_case(call, <[u8]>::make_ascii_lowercase, str::to_lowercase)
+        change_case(call, |byte| byte.to_ascii_lowercase(), str::to_lowercase)
     }),
     Scalar::new(&["reverse"], "reverse(text)", "The text backwards.", ("reverse('drawer')", "reward"), reverse),
     Scalar::new(&["repeat"], "repeat(text, n)", "The text, n times over.", ("repeat('ab', 2)", "abab"), repeat),
@@ -94,18 +95,23 @@ fn char_length(call: &mut Call) -> Result<Kernel> {
     call.signature(&[Param::Text], 1)?;
     Kernel::new(HiveType::Int, |args| {
         let text = args.text(0);
+        if ascii_spans(text.array).is_some() {
+            return Ok(byte_counts(args));
+        }
         Ok(args.ints(|row| Some(char_count(text.get(row)?) as i32)))
     })
 }
 
 fn byte_length(call: &mut Call) -> Result<Kernel> {
     call.signature(&[if is_binary(call) { Param::Bytes } else { Param::Text }], 1)?;
-    Kernel::new(HiveType::Int, |args| {
-        let array = args.array(0);
-        let views = array.as_string_view_opt().map_or_else(|| array.as_binary_view().views(), |text| text.views());
-        // A view starts with its value's length.
-        Ok(Arc::new(Int32Array::new(views.iter().map(|view| *view as i32).collect(), array.nulls().cloned())))
-    })
+    Kernel::new(HiveType::Int, |args| Ok(byte_counts(args)))
+}
+
+fn byte_counts(args: &Args) -> ArrayRef {
+    let array = args.array(0);
+    let views = array.as_string_view_opt().map_or_else(|| array.as_binary_view().views(), |text| text.views());
+    // A view starts with its value's length.
+    Arc::new(Int32Array::new(views.iter().map(|view| *view as i32).collect(), array.nulls().cloned()))
 }
 
 fn substr(call: &mut Call) -> Result<Kernel> {
@@ -185,14 +191,21 @@ fn pad(call: &mut Call, on_left: bool) -> Result<Kernel> {
     })
 }
 
-fn change_case(call: &mut Call, ascii: fn(&mut [u8]), unicode: fn(&str) -> String) -> Result<Kernel> {
+fn change_case(
+    call: &mut Call,
+    ascii: impl Fn(u8) -> u8 + Copy + Send + Sync + 'static,
+    unicode: fn(&str) -> String,
+) -> Result<Kernel> {
     call.signature(&[Param::Text], 1)?;
     // A letter may become two, as ß does.
     let limit = if let HiveType::Char(n) | HiveType::Varchar(n) = *call.ty(0) { n as usize } else { usize::MAX };
     Kernel::new(computed_type(call, call.ty(0).clone()), move |args| {
+        if let Some(changed) = map_ascii(args.array(0).as_string_view(), ascii) {
+            return Ok(Arc::new(changed));
+        }
         let values = args.text(0);
         texts(args, |row, out| match values.get(row)? {
-            text if text.is_ascii() => out.push(text).map(|()| ascii(out.row())),
+            text if text.is_ascii() => out.push(text).map(|()| out.row().iter_mut().for_each(|it| *it = ascii(*it))),
             text => out.push(truncate_chars(&unicode(text), limit)),
         })
     })

@@ -4,12 +4,16 @@
 //! some letters other meanings, forgives nearly anything, and counts days before 1582 in the Julian calendar.
 
 pub(crate) mod calendar;
+mod clock;
+mod layout;
 mod read;
 mod write;
 mod zones;
 
+pub use clock::Clock;
 use common::settings::functions::{DATETIME_FORMATTER, DATETIME_RESOLVER};
 use common::{Environment, Error, Result};
+use layout::Layout;
 pub(crate) use write::write_padded;
 
 const MAX_NESTING: usize = 32;
@@ -131,6 +135,7 @@ struct OffsetStyle {
 
 pub struct Pattern {
     items: Vec<Item>,
+    layout: Option<Layout>,
     dialect: Dialect,
 }
 
@@ -138,7 +143,7 @@ impl Pattern {
     pub fn new(pattern: &str, dialect: Dialect) -> Result<Self> {
         let items = read_items(&mut { pattern }, dialect == Dialect::Simple, 0);
         let items = items.map_err(|cause| Error::execution(format!("Invalid date pattern '{pattern}': {cause}")))?;
-        Ok(Self { items, dialect })
+        Ok(Self { layout: Layout::new(&items, dialect), items, dialect })
     }
 }
 

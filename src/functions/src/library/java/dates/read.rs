@@ -7,7 +7,7 @@ use jiff::tz::{Offset, TimeZone};
 
 use super::calendar::*;
 use super::zones::read_zone;
-use super::{Dialect, FIELD_COUNT, Field, Item, MOST_DIGITS, OffsetStyle, Pattern, Width};
+use super::{Clock, Dialect, FIELD_COUNT, Field, Item, MOST_DIGITS, OffsetStyle, Pattern, Width};
 
 /// Keeps the arithmetic on days within 32 bits.
 const MAX_YEAR: i64 = 999_999;
@@ -23,7 +23,19 @@ struct Reading<'a> {
 }
 
 impl Pattern {
-    /// The instant that `text` names; in `zone`, unless it has its own.
+    /// The instant that `text` names; on this clock, unless it names a zone.
+    #[inline]
+    pub fn read_on(&self, text: &str, clock: &Clock) -> Option<i128> {
+        self.read_plain(text.as_bytes(), clock).or_else(|| self.read(text, &clock.zone))
+    }
+
+    /// The same, only if the text has every digit in its place and names a time that exists.
+    #[inline]
+    pub fn read_plain(&self, text: &[u8], clock: &Clock) -> Option<i128> {
+        Some(clock.instant(self.layout.as_ref()?.read(text)?))
+    }
+
+    /// The same, by the general way alone.
     pub fn read(&self, text: &str, zone: &TimeZone) -> Option<i128> {
         let mut reading =
             Reading { rest: text.as_bytes(), values: [0; FIELD_COUNT], present: 0, zone: None, dialect: self.dialect };

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::calendar::*;
 use super::zones::zone_name_at;
-use super::{Dialect, Field, Item, OffsetStyle, Pattern, Width};
+use super::{Clock, Dialect, Field, Item, OffsetStyle, Pattern, Width};
 
 /// A wall-clock time, taken apart.
 struct Moment<'a> {
@@ -32,8 +32,13 @@ pub fn write_padded(out: &mut Vec<u8>, value: u64, least: usize) {
 }
 
 impl Pattern {
-    /// `wall_clock` is what clocks in `zone` show at `instant`.
-    pub fn write(&self, out: &mut Vec<u8>, instant: i128, wall_clock: i128, zone: &TimeZone) {
+    /// Writes what the clock shows at an instant.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>, instant: i128, clock: &Clock) {
+        let (wall_clock, zone) = (clock.wall_clock(instant), &clock.zone);
+        if self.layout.as_ref().and_then(|layout| layout.write(out, wall_clock)).is_some() {
+            return;
+        }
         let ((days, nanos), simple) = (split_nanos(wall_clock), self.dialect == Dialect::Simple);
         let (year, month, day) = if simple { hybrid_civil_from_days(days) } else { civil_from_days(days) };
         let moment = Moment { days, year, month, day, nanos, instant, wall_clock, zone, simple };
