@@ -54,4 +54,4 @@ CREATE TEMPORARY MACRO open(x INT) x + age;
 CREATE TEMPORARY MACRO twice(x INT) x + x;
 CREATE TEMPORARY MACRO sixteen(x INT) twice(twice(twice(twice(x))));
 SELECT sixteen(sixteen(sixteen(sixteen(sixteen(sixteen(sixteen(sixteen(age)))))))) FROM pets;
---! SemanticException Line 1:31 With its views, macros and CTEs written out, the statement has an expression of over 2000000 parts or 1000 levels
+--! SemanticException Line 1:31 With its views, macros and CTEs written out, the statement has an expression of over 500000 parts or 1000 levels

@@ -45,4 +45,4 @@ WITH RECURSIVE n AS (SELECT 1) SELECT * FROM n;
 --! SemanticException Not supported by Skep: WITH RECURSIVE
 
 CREATE TABLE bad (s ARRAY<STRUCT<a:INT, A:INT>>);
---! SemanticException [Error 10423]: Line 1:40 Struct field is not unique: a
+--! SemanticException [Error 10423]: Line 1:40 Struct field is not unique: A

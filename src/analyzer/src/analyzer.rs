@@ -15,7 +15,7 @@ use crate::{Analysis, Catalog};
 /// Views, macros and CTEs can make a short statement stand for a huge one, so these limits apply to what it becomes.
 const MAX_OPERATORS: usize = 100_000;
 const MAX_PLAN_DEPTH: usize = 2 * MAX_DEPTH;
-const MAX_EXPRESSION_PARTS: usize = 2_000_000;
+const MAX_EXPRESSION_PARTS: usize = 500_000;
 
 pub struct Analyzer<'a> {
     pub catalog: &'a dyn Catalog,

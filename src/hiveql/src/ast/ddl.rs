@@ -155,6 +155,11 @@ pub enum AlterAction {
         cascade: bool,
     },
     ChangeColumn(ChangeColumn),
+    DropColumn {
+        name: String,
+        if_exists: bool,
+        cascade: bool,
+    },
     /// `UPDATE COLUMNS`: take them anew from the SerDe's schema.
     UpdateColumns {
         cascade: bool,

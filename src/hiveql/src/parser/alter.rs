@@ -156,6 +156,13 @@ impl Parser<'_> {
         if self.eat("constraint") {
             return self.name().map(AlterAction::DropConstraint);
         }
+        if self.eat("column") {
+            return Ok(AlterAction::DropColumn {
+                if_exists: self.eat("if exists"),
+                name: self.name()?,
+                cascade: self.cascade(),
+            });
+        }
         let if_exists = self.eat("if exists");
         let partitions = self.list(|p| {
             p.expect("partition")?;
