@@ -37,6 +37,10 @@ impl PartitionIndex {
         Self { values: Batch::new(columns.collect(), partitions.len()) }
     }
 
+    pub fn from_columns(values: Batch) -> Self {
+        Self { values }
+    }
+
     /// A column for each partition column, and a row for each partition.
     pub fn values(&self) -> &Batch {
         &self.values

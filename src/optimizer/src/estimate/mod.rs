@@ -8,17 +8,19 @@ mod join;
 mod scan;
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use common::{HiveType, Value};
 pub use join::{key_combinations, matching_share};
 use plan::stage::Estimate;
-use plan::{Column, ColumnId, Expr, ExprKind, GroupBy, Plan, Projection};
+use plan::{Aggregate, Column, ColumnId, Expr, ExprKind, GroupBy, Plan, Projection};
 
 use crate::Warehouse;
 
 /// Rows that a table function is taken to make of each input row.
 const GENERATED_ROWS: f64 = 4.0;
+/// An aggregate's range is a guess, so it is not divided more finely than this.
+const AGGREGATE_STEPS: f64 = 50.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ColumnEstimate {
@@ -146,6 +148,11 @@ impl Relation {
         self
     }
 
+    pub fn limited(self, count: u64) -> Self {
+        let rows = self.rows.min(count as f64);
+        self.with_rows(rows)
+    }
+
     pub fn project(&self, projections: &[Projection]) -> Self {
         Self { rows: self.rows, columns: projections.iter().map(|it| (it.column.id, self.of(&it.expr))).collect() }
     }
@@ -162,12 +169,26 @@ impl Relation {
         result.columns.iter_mut().for_each(|(_, key)| key.distinct = key.distinct.min(rows));
         let id = group.grouping_sets.iter().map(|it| (it.id.id, ColumnEstimate::new(&it.id.ty, sets.len() as f64)));
         result.columns.extend(id);
-        result.with_opaque(group.aggregates.iter().map(|it| &it.column))
+        result.columns.extend(group.aggregates.iter().map(|it| (it.column.id, self.of_aggregate(it, rows))));
+        result
+    }
+
+    /// Lets HAVING be judged against what a group of the average size has.
+    fn of_aggregate(&self, Aggregate { column, call }: &Aggregate, groups: f64) -> ColumnEstimate {
+        let size = (self.rows / groups).max(1.0);
+        let operand = call.args.first().and_then(|arg| self.of(arg).range);
+        let range = match call.name.as_str() {
+            "count" => Some((1.0, 2.0 * size)),
+            "sum" => operand.map(|(min, max)| (min.min(min * size), max * size)),
+            "min" | "max" | "avg" => operand,
+            _ => None,
+        };
+        ColumnEstimate { range, domain: groups.min(AGGREGATE_STEPS), ..ColumnEstimate::new(&column.ty, groups) }
     }
 
     pub fn expanded(&self, columns: &[Column], rows: &[Vec<Expr>]) -> Self {
         let estimate = |(position, column): (usize, &Column)| {
-            let variants: std::collections::HashSet<_> = rows.iter().map(|row| &row[position]).collect();
+            let variants: HashSet<_> = rows.iter().map(|row| &row[position]).collect();
             (column.id, ColumnEstimate::new(&column.ty, variants.iter().map(|it| self.of(it).distinct).sum()))
         };
         Self { rows: self.rows * rows.len() as f64, columns: columns.iter().enumerate().map(estimate).collect() }
@@ -261,13 +282,6 @@ impl<'a> Estimator<'a> {
                 Relation::union(columns, branches.iter().map(|(_, ids)| (input(), ids.as_slice())))
             }
         }
-    }
-}
-
-impl Relation {
-    pub fn limited(self, count: u64) -> Self {
-        let rows = self.rows.min(count as f64);
-        self.with_rows(rows)
     }
 }
 

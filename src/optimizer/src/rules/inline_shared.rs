@@ -12,7 +12,7 @@ use crate::facts::{for_each_operator, fresh_copy, is_repeatable, operator_count,
 pub const TRANSFORM: Transform = Transform { rule: Rule::always("InlineSharedPlans"), rewrite: Rewrite::Query(apply) };
 
 /// The most operators that the copies of one plan may add.
-const MOST_COPIED_OPERATORS: usize = 1000;
+const MOST_COPIED_OPERATORS: usize = 300;
 
 enum Fate {
     Inlined(Plan),
