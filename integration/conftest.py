@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import Server, Session
+from harness.secured import Authority, SecuredServer, directory
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,6 +19,15 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     """The server that tests share. One that needs other flags, or a restart, starts its own."""
     settings = {"skep.transform.enabled": "true"}
     with Server(tmp_path_factory.mktemp("shared"), "--memory-limit", "2GB", settings=settings) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def secured(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SecuredServer]:
+    """A shared server with TLS and every login method."""
+    folder = tmp_path_factory.mktemp("secured")
+    authority = Authority(folder / "files" / "tls")
+    with directory(folder / "ldap", authority) as port, SecuredServer(folder, authority, port) as server:
         yield server
 
 

@@ -1,4 +1,4 @@
-"""Installs the real clients under TEST_HOME, each when it is first needed. `python -m harness.clients` gets all that CI uses."""
+"""Installs the real clients under TEST_HOME, each when first needed. Run as a module, it gets all that CI uses."""
 
 import fcntl
 import hashlib
@@ -8,10 +8,12 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from harness.server import ROOT, TEST_HOME
 
 SOURCES = ROOT / "integration" / "clients"
+THRIFT_COMPILER = "thrift-compiler=0.22"
 
 
 def hive_jars(version: str, *modules: str) -> list[str]:
@@ -36,6 +38,7 @@ COMMON_JARS = [
 JARS = {
     "2.3.10": [
         *hive_jars("2.3.10", "beeline", "cli", "common", "jdbc", "metastore", "serde", "service", "service-rpc"),
+        "org.apache.hive:hive-storage-api:2.4.0",
         "org.apache.hive.shims:hive-shims-common:2.3.10",
         "org.apache.hive.shims:hive-shims-0.23:2.3.10",
         "org.apache.thrift:libthrift:0.16.0",
@@ -46,7 +49,12 @@ JARS = {
         "commons-codec:commons-codec:1.17.1",
     ],
     "3.1.3": [*hive_jars("3.1.3", "beeline"), "org.apache.hive:hive-jdbc:3.1.3:standalone"],
-    "4.1.0": [*hive_jars("4.1.0", "beeline"), "org.apache.hive:hive-jdbc:4.1.0:standalone"],
+    # Maven Central has no beeline 4.1.0, and later ones need Java 21, so beeline 3 drives this driver.
+    "4.1.0": [
+        *hive_jars("3.1.3", "beeline"),
+        "org.apache.hive:hive-jdbc:4.1.0:standalone",
+        "com.google.guava:guava:19.0",
+    ],
 }
 
 
@@ -113,13 +121,25 @@ def java_checks() -> Path:
 
 
 def python(name: str) -> Path:
-    """The bin folder of a virtual environment with clients/NAME.txt installed. Their pins differ, so each has its own."""
+    """The bin folder of a virtual environment with clients/NAME.txt installed. Their pins conflict, so each has one."""
     requirements = SOURCES / f"{name}.txt"
 
     def install(folder: Path) -> None:
         uv = (sys.executable, "-m", "uv", "--quiet")
         run(*uv, "venv", "--python", sys.executable, "venv", cwd=folder)
-        run(*uv, "pip", "install", "--python", "venv", "-r", requirements, cwd=folder, env={"UV_NATIVE_TLS": "true"})
+        run(
+            *uv,
+            "pip",
+            "install",
+            "--python",
+            "venv",
+            "-r",
+            requirements,
+            "--excludes",
+            SOURCES / "excluded.txt",
+            cwd=folder,
+            env={"UV_NATIVE_TLS": "true"},
+        )
 
     return installed(name, requirements.read_text(), install) / "venv" / "bin"
 
@@ -130,6 +150,15 @@ def node() -> Path:
 
 def go() -> Path:
     return copy_sources("go", lambda folder: run("go", "build", "-o", "check", cwd=folder)) / "check"
+
+
+def with_thrift_compiler() -> dict[str, str]:
+    """An environment for thrift/generate."""
+
+    def install(folder: Path) -> None:
+        run("micromamba", "create", "-qy", "-p", folder / "env", "-c", "conda-forge", THRIFT_COMPILER, cwd=folder)
+
+    return {**os.environ, "THRIFT": str(installed("thrift", THRIFT_COMPILER, install) / "env" / "bin" / "thrift")}
 
 
 def program(name: str, package: str) -> Path:
@@ -144,6 +173,12 @@ def program(name: str, package: str) -> Path:
     return Path(found)
 
 
+def chromium() -> dict[str, Any]:
+    """Playwright's options for launching a browser that asks no other host for anything."""
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    return {"executable_path": program("chromium", "chromium"), "args": quiet}
+
+
 def install_all() -> None:
     for version in JARS:
         java(version)
@@ -151,7 +186,7 @@ def install_all() -> None:
     node()
     go()
     program("slapd", "slapd")
-    program("chromium", "chromium")
+    chromium()
 
 
 if __name__ == "__main__":

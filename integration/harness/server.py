@@ -22,6 +22,14 @@ def skep_binary() -> Path:
     return Path(os.environ.get("SKEP_BIN") or ROOT / "target" / "debug" / "skep").resolve()
 
 
+def skep(
+    *arguments: str | Path, stdin: str = "", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Runs a command that ends by itself."""
+    command, env = [skep_binary(), *arguments], {**os.environ, "TZ": "UTC", **(env or {})}
+    return subprocess.run(command, input=stdin, env=env, capture_output=True, text=True, timeout=120)
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -51,11 +51,19 @@ def type_name(column: Any) -> str:
 class Session:
     """Numbers and booleans arrive as such, binary as bytes, NULL as None, and all else as Hive's text."""
 
-    def __init__(self, port: int, database: str = "default", user: str = "tester", password: str | None = None) -> None:
-        auth = "CUSTOM" if password else "NONE"
-        self.connection = hive.connect(
-            "127.0.0.1", port, username=user, password=password, database=database, auth=auth
-        )
+    def __init__(
+        self,
+        port: int,
+        database: str = "default",
+        user: str = "tester",
+        password: str | None = None,
+        *,
+        transport: Any = None,
+        configuration: dict[str, str] | None = None,
+    ) -> None:
+        address = {"host": "127.0.0.1", "port": port, "password": password, "auth": "CUSTOM" if password else "NONE"}
+        address = {"thrift_transport": transport} if transport else address
+        self.connection = hive.connect(username=user, database=database, configuration=configuration, **address)
         self.client = self.connection.client
         self.handle = self.connection.sessionHandle
 

@@ -3,6 +3,7 @@
 //! `serve` puts a driver behind three doors: the SQL port, the web port, and a private socket in the data folder. The
 //! other commands use that socket when a daemon holds the folder, and otherwise open the folder themselves.
 
+mod allocator;
 mod cli;
 mod config;
 mod connect;
@@ -24,9 +25,6 @@ use clap::CommandFactory;
 use crate::cli::{Cli, Command};
 
 const KILLED_BY_SIGPIPE: u8 = 141;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     run(Cli::from_arguments().command).unwrap_or_else(|error| {

@@ -14,7 +14,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::cli::ServeArguments;
 use crate::config::Config;
-use crate::{control, logging, web};
+use crate::{allocator, control, logging, web};
 
 const BACKLOG: u32 = 4096;
 
@@ -25,6 +25,8 @@ pub async fn run(arguments: ServeArguments) -> anyhow::Result<()> {
     let gate = Arc::new(gate(&mut config)?);
     logging::start(Some(config.log_format), &config.data_dir);
     allow_all_descriptors();
+    allocator::tune(driver_config.memory_limit);
+    tokio::spawn(allocator::release_regularly());
 
     let mut signals = Signals::new()?;
     let driver = Driver::open(driver_config)?;

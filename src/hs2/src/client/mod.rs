@@ -84,6 +84,14 @@ impl Client {
         check(reply.status)
     }
 
+    /// Such as `Apache Hive` or `Spark SQL`.
+    pub async fn product(&mut self) -> anyhow::Result<String> {
+        let reply: InfoReply =
+            self.call("GetInfo", &InfoRequest::new(self.session.clone(), InfoType::DBMS_NAME)).await?;
+        check(reply.status)?;
+        Ok(if let InfoValue::Text(name) = reply.value { name } else { String::new() })
+    }
+
     /// Runs a statement to its end and returns all of its rows.
     pub async fn rows(&mut self, sql: &str) -> anyhow::Result<Vec<TextRow>> {
         let statement = self.start(sql).await?;

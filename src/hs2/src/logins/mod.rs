@@ -133,7 +133,8 @@ impl Logins {
             Ok(user) => check_name(&user).map(|()| user),
             Err(error) => {
                 tracing::warn!(target: "audit", event = "login failed", %address, cause = format!("{error:#}"));
-                self.throttle.turn(address, "").await.fail().await;
+                // A signature cannot be guessed, so the delay need not grow.
+                tokio::time::sleep(throttle::FIRST_DELAY).await;
                 Err(Refusal("Error validating the token".into()))
             }
         }

@@ -14,7 +14,7 @@ use subtle::ConstantTimeEq;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep_until};
 
-const FIRST_DELAY: Duration = Duration::from_millis(250);
+pub const FIRST_DELAY: Duration = Duration::from_millis(250);
 const LONGEST_DELAY: Duration = Duration::from_secs(4);
 const MEMORY: Duration = Duration::from_secs(60);
 

@@ -7,6 +7,8 @@ use super::{Page, WireBatch};
 use crate::service::success;
 use crate::wire::{self, tag};
 
+type WriteValues = fn(&mut Vec<u8>, &ArrayRef);
+
 pub fn write_reply(out: &mut Vec<u8>, page: &Page) -> thrift::Result<()> {
     out.reserve(page.batches.iter().map(WireBatch::bytes).sum::<usize>() * 9 / 8);
     field(out, tag::STRUCT, 1);
@@ -30,7 +32,7 @@ pub fn write_reply(out: &mut Vec<u8>, page: &Page) -> thrift::Result<()> {
 /// Writes the parts of one column as one arm of the union `Column`. What lies under a NULL is blanked, since it may be
 /// a value that the query was meant to hide.
 fn column(out: &mut Vec<u8>, parts: &[&ArrayRef]) {
-    let (arm, item, values): (i16, u8, fn(&mut Vec<u8>, &ArrayRef)) = match parts[0].data_type() {
+    let (arm, item, values): (i16, u8, WriteValues) = match parts[0].data_type() {
         DataType::Boolean => {
             (1, tag::BOOL, |out, part| out.extend(part.as_boolean().iter().map(|it| u8::from(it == Some(true)))))
         }

@@ -56,7 +56,6 @@ impl Cursor {
         max_rows: usize,
     ) -> Result<Page, Failure> {
         if let Some(operation) = statement {
-            operation.wait().await.error().map_or(Ok(()), Err)?;
             self.read_ahead(operation, fields, max_rows).await?;
         }
         let (mut batches, mut rows, mut bytes) = (Vec::new(), 0, 0);

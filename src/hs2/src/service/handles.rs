@@ -6,8 +6,8 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use common::Field;
-use driver::{Operation, Session};
+use common::{Error, Field};
+use driver::{Operation, Session, State};
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
 use tcli::{HandleId, OperationHandle, OperationType, ProtocolVersion, SessionHandle};
@@ -26,7 +26,7 @@ pub struct OpenSession {
     /// Who logged in; with a proxy, not the session's user.
     login: Option<String>,
     secret: [u8; 16],
-    /// Its catalog listings that are open, oldest first. The driver limits only statements.
+    /// Its open operations that the driver does not know of, and so cannot limit; oldest first.
     listings: Mutex<VecDeque<Uuid>>,
 }
 
@@ -42,13 +42,15 @@ pub enum Work {
     Statement(Arc<Operation>),
     /// The answer to a catalog call, whose rows are in the cursor from the start.
     Listing(Vec<Field>),
+    /// A statement that did not compile, whose client is to hear so when it polls.
+    Refused(Error),
 }
 
 impl OpenOperation {
     pub fn statement(&self) -> Option<&Arc<Operation>> {
         match &self.work {
             Work::Statement(operation) => Some(operation),
-            Work::Listing(_) => None,
+            Work::Listing(_) | Work::Refused(_) => None,
         }
     }
 
@@ -56,6 +58,16 @@ impl OpenOperation {
         match &self.work {
             Work::Statement(operation) => operation.schema(),
             Work::Listing(fields) => Some(fields),
+            Work::Refused(_) => None,
+        }
+    }
+
+    /// Waits for a statement to end.
+    pub async fn outcome(&self) -> State {
+        match &self.work {
+            Work::Statement(operation) => operation.wait().await,
+            Work::Listing(_) => State::Finished,
+            Work::Refused(error) => State::Failed(error.clone()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arrow::array::StringViewArray;
-use common::settings::server::PROGRESS;
+use common::settings::server::{ERRORS_WHEN_POLLED, PROGRESS};
 use common::{Batch, Field, HiveType};
 use driver::State;
 use jiff::tz::TimeZone;
@@ -27,28 +27,28 @@ impl Service {
         let open = self.handles.session(caller, &request.session)?;
         let overlay: Vec<_> = request.settings.into_iter().flatten().collect();
         let timeout = request.timeout_seconds.filter(|&it| it > 0).map(|it| Duration::from_secs(it as u64));
-        let operation = open.session.execute(&request.statement, &overlay, timeout).await?;
-        // A synchronous client never polls, so this reply is its only chance to hear of a failure.
-        if request.asynchronous != Some(true)
-            && let Some(error) = operation.wait().await.error()
-        {
-            operation.close();
-            return Err(error.into());
-        }
-        let work = Work::Statement(operation);
-        Ok(OperationReply::new(
-            success(),
-            self.handles.add_operation(open, OperationType::EXECUTE_STATEMENT, work, Cursor::default()),
-        ))
+        let asynchronous = request.asynchronous == Some(true);
+        let work = match open.session.execute(&request.statement, &overlay, timeout).await {
+            Ok(operation) => {
+                // A synchronous client never polls, so this reply is its only chance to hear of a failure.
+                if !asynchronous && let Some(error) = operation.wait().await.error() {
+                    operation.close();
+                    return Err(error.into());
+                }
+                Work::Statement(operation)
+            }
+            Err(error) if asynchronous && open.session.settings().get(&ERRORS_WHEN_POLLED) => Work::Refused(error),
+            Err(error) => return Err(error.into()),
+        };
+        let handle = self.handles.add_operation(open, OperationType::EXECUTE_STATEMENT, work, Cursor::default());
+        Ok(OperationReply::new(success(), handle))
     }
 
     pub(super) async fn poll(&self, caller: &Caller, request: PollRequest) -> Result<PollReply, Failure> {
         let open = self.handles.operation(caller, &request.operation)?;
-        let (finished, has_result_set) = (OperationState::FINISHED, open.fields().is_some());
-        let mut reply = PollReply::new(success(), finished, None, None, None, None, None, has_result_set, None, None);
-        let Some(operation) = open.statement() else { return Ok(reply) };
-
-        let state = tokio::time::timeout(POLL_TIME, operation.wait()).await.unwrap_or_else(|_| operation.state());
+        let state = tokio::time::timeout(POLL_TIME, open.outcome()).await.unwrap_or(State::Running);
+        let mut reply =
+            PollReply::new(success(), None, None, None, None, None, None, open.fields().is_some(), None, None);
         reply.state = Some(match state {
             // Superset takes PENDING for finished.
             State::Compiling | State::Queued | State::Running => OperationState::RUNNING,
@@ -61,6 +61,7 @@ impl Service {
             (reply.error_message, reply.sql_state, reply.error_code) =
                 (Some(message), sql_state.map(Into::into), Some(code));
         }
+        let Some(operation) = open.statement() else { return Ok(reply) };
         reply.started_millis = Some(operation.started.as_millisecond());
         reply.completed_millis = operation.ended().map(|ended| ended.as_millisecond());
         reply.modified_rows = operation.modified_rows().map(|rows| rows as i64);
@@ -94,6 +95,7 @@ impl Service {
         let max_rows = usize::try_from(request.max_rows).ok().filter(|&rows| rows > 0).unwrap_or(usize::MAX);
         let page = match request.source.unwrap_or(FETCH_ROWS) {
             FETCH_ROWS => {
+                open.outcome().await.error().map_or(Ok(()), Err)?;
                 let mut rows = open.rows.lock().await;
                 if rewind {
                     rows.rewind()?;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use hiveql::ast::Statement;
+use hiveql::ast::{AlterAction, Statement};
 use hs2::client::TextRow;
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
 use crate::connect::identifier;
 
+pub const TABLE_PROPERTIES: &str = "\nTBLPROPERTIES";
 const PURGE: &str = "external.table.purge";
 /// What the source's metastore keeps for itself. Statistics stay behind too, since they may be stale.
 const BOOKKEEPING: [&str; 11] = [
@@ -43,13 +44,16 @@ pub fn definition(name: &str, shown: &str) -> Result<Definition, String> {
     if table.properties.get("transactional").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
         return Err("Not supported by Skep: ACID tables".into());
     }
+    if !constraints.iter().all(|piece| is_constraint(piece.text)) {
+        return Err("its definition is followed by a statement that is not a constraint".into());
+    }
     let mut properties = table.properties.clone();
     properties.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
     // A table from before Hive 3 does not name its hash, and a new table would get the newer one.
     properties.entry("bucketing_version".into()).or_insert("1".into());
 
     let start = text.find('(').ok_or("the server shows no columns")?;
-    let end = text.rfind("\nTBLPROPERTIES").filter(|&end| end > start).unwrap_or(text.len());
+    let end = text.rfind(TABLE_PROPERTIES).filter(|&end| end > start).unwrap_or(text.len());
     let create = format!(
         "CREATE EXTERNAL TABLE IF NOT EXISTS {name}{}\nTBLPROPERTIES ({})",
         &text[start..end],
@@ -69,20 +73,27 @@ pub fn definition(name: &str, shown: &str) -> Result<Definition, String> {
     }
 }
 
+/// Hive shows a NOT NULL or DEFAULT constraint as a change of its column.
+fn is_constraint(statement: &str) -> bool {
+    matches!(hiveql::parse(statement), Ok(Statement::AlterTable(alter))
+        if matches!(alter.action, AlterAction::AddConstraint(_) | AlterAction::ChangeColumn(_)))
+}
+
 /// The storage that DESCRIBE FORMATTED shows for a table or a partition.
 #[derive(Default)]
 pub struct Layout {
     pub location: String,
-    classes: [String; 3],
+    /// The input format, the output format and the SerDe.
+    pub classes: [String; 3],
     /// With their backslash escapes.
-    serde_properties: BTreeMap<String, String>,
+    pub serde_properties: BTreeMap<String, String>,
 }
 
 impl Layout {
     pub fn read(rows: &[TextRow]) -> Self {
         let (mut layout, mut section) = (Self::default(), "");
         for row in rows {
-            let cell = |position: usize| row.get(position).and_then(Option::as_deref).unwrap_or_default().trim();
+            let cell = |position: usize| cell(row, position).trim();
             section = if cell(0).is_empty() { section } else { cell(0) };
             match (section, cell(0).is_empty()) {
                 ("Location:", false) => layout.location = cell(1).into(),
@@ -139,7 +150,10 @@ fn pairs(properties: &BTreeMap<String, String>) -> String {
     properties.iter().map(|(key, value)| format!("{}={}", literal(key), literal(value))).join(", ")
 }
 
-/// `{` is escaped so that no `${name}` in the text is taken for a variable.
+pub fn cell(row: &TextRow, position: usize) -> &str {
+    row.get(position).and_then(Option::as_deref).unwrap_or_default()
+}
+
 pub fn literal(text: &str) -> String {
-    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace("${", r"$\173"))
+    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"))
 }

@@ -8,19 +8,20 @@ use std::io::{Write, stdout};
 use std::path::Path;
 use std::process::ExitCode;
 
-use hs2::client::{Client, TextRow};
+use hs2::client::TextRow;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
 use super::attempt;
 use super::definitions::{Definition, Layout, definition, literal, partition_clause};
+use super::source::Source;
 use crate::cli::ImportArguments;
 use crate::connect::{Connection, identifier, other_server};
 
 const PARTITIONS_PER_STATEMENT: usize = 200;
 
 pub async fn import(arguments: ImportArguments) -> anyhow::Result<ExitCode> {
-    let source = other_server(&arguments.from).await?;
+    let source = Source::new(other_server(&arguments.from).await?).await?;
     let target = if arguments.dry_run { None } else { Some(Connection::open(&arguments.target).await?) };
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}")?;
     let mut importer =
@@ -31,7 +32,7 @@ pub async fn import(arguments: ImportArguments) -> anyhow::Result<ExitCode> {
         target.close().await;
     }
     outcome?;
-    importer.source.close().await?;
+    importer.source.client.close().await?;
     importer.report.print(arguments.dry_run);
     Ok(u8::from(!importer.report.skipped.is_empty()).into())
 }
@@ -56,7 +57,7 @@ struct Dependent {
 }
 
 struct Importer {
-    source: Client,
+    source: Source,
     /// `None` in a dry run.
     target: Option<Connection>,
     bar: ProgressBar,
@@ -66,7 +67,7 @@ struct Importer {
 impl Importer {
     async fn run(&mut self, mut databases: Vec<String>) -> anyhow::Result<()> {
         if databases.is_empty() {
-            databases = first_column(self.source.rows("SHOW DATABASES").await?);
+            databases = first_column(self.source.client.rows("SHOW DATABASES").await?);
         }
         // The source's text is data: a comment may well hold `${...}`.
         self.apply("SET hive.variable.substitute=false").await?;
@@ -90,20 +91,24 @@ impl Importer {
     /// Returns the names of its tables and views.
     async fn database(&mut self, name: &str) -> anyhow::Result<Vec<String>> {
         let quoted = identifier(name);
-        let described = self.source.rows(&format!("DESCRIBE DATABASE {quoted}")).await?;
-        let comment = described.first().and_then(|row| row.get(1)?.as_deref()).filter(|comment| !comment.is_empty());
-        let comment = comment.map(|comment| format!(" COMMENT {}", literal(comment))).unwrap_or_default();
+        let comment = self
+            .source
+            .comment(&quoted)
+            .await?
+            .map(|comment| format!(" COMMENT {}", literal(&comment)))
+            .unwrap_or_default();
         self.apply(&format!("CREATE DATABASE IF NOT EXISTS {quoted}{comment}")).await?;
         self.report.databases += 1;
-        Ok(first_column(self.source.rows(&format!("SHOW TABLES IN {quoted}")).await?))
+        self.source.tables(&quoted).await
     }
 
     async fn table(&mut self, database: &str, table: &str) -> anyhow::Result<Vec<Dependent>> {
         let (name, quoted) = (format!("{database}.{table}"), format!("{}.{}", identifier(database), identifier(table)));
-        let shown = first_column(self.source.rows(&format!("SHOW CREATE TABLE {quoted}")).await?).join("\n");
+        let shown = self.source.definition(&quoted).await?;
+        let database = shown.database.as_deref().unwrap_or(database);
         let dependent =
             |statement, is_view| Dependent { database: identifier(database), name: name.clone(), statement, is_view };
-        match definition(&quoted, &shown) {
+        match definition(&quoted, &shown.text) {
             Ok(Definition::View(create)) => Ok(vec![dependent(create, true)]),
             Ok(Definition::Table { create, location, partitioned, constraints }) => {
                 let existing = self.existing_location(&quoted).await?;
@@ -138,38 +143,49 @@ impl Importer {
             Some(target) => first_column(target.client.rows(&show).await?).into_iter().collect(),
             None => HashSet::new(),
         };
-        let missing =
-            first_column(self.source.rows(&show).await?).into_iter().filter(|it| !present.contains(it)).collect_vec();
-        let table_layout = Layout::read(&self.source.rows(&format!("DESCRIBE FORMATTED {table}")).await?);
+        let missing = first_column(self.source.client.rows(&show).await?)
+            .into_iter()
+            .filter(|it| !present.contains(it))
+            .collect_vec();
+        let table_layout = self.source.layout(table).await?;
         self.bar.inc_length(missing.len() as u64);
         for chunk in missing.chunks(PARTITIONS_PER_STATEMENT) {
-            let (mut additions, mut changes) = (Vec::new(), Vec::new());
+            let mut layouts = Vec::new();
             for partition in chunk {
                 let clause = partition_clause(partition);
-                let described = self.source.rows(&format!("DESCRIBE FORMATTED {table} {clause}")).await;
-                if let Some(layout) = self.note(&format!("{name} {partition}"), described)?.as_deref().map(Layout::read)
-                {
-                    additions.push(format!("{clause} LOCATION {}", literal(&layout.location)));
-                    changes.extend(
-                        layout
-                            .changes_from(&table_layout)
-                            .into_iter()
-                            .map(|change| (partition, clause.clone(), change)),
-                    );
-                }
+                let layout = self.source.layout(&format!("{table} {clause}")).await;
+                layouts.extend(self.note(&format!("{name} {clause}"), layout)?.map(|layout| (clause, layout)));
                 self.bar.inc(1);
             }
-            if !additions.is_empty() {
-                self.apply(&format!("ALTER TABLE {table} ADD IF NOT EXISTS\n  {}", additions.join("\n  "))).await?;
-            }
-            self.report.partitions += additions.len();
-            for (partition, clause, change) in changes {
+            self.add_partitions(name, table, &table_layout, &layouts).await?;
+        }
+        Ok(())
+    }
+
+    async fn add_partitions(
+        &mut self,
+        name: &str,
+        table: &str,
+        table_layout: &Layout,
+        partitions: &[(String, Layout)],
+    ) -> anyhow::Result<()> {
+        let additions = partitions
+            .iter()
+            .map(|(clause, layout)| format!("\n  {clause} LOCATION {}", literal(&layout.location)))
+            .join("");
+        if !additions.is_empty() {
+            self.apply(&format!("ALTER TABLE {table} ADD IF NOT EXISTS{additions}")).await?;
+        }
+        'partitions: for (clause, layout) in partitions {
+            for change in layout.changes_from(table_layout) {
                 let outcome = self.apply(&format!("ALTER TABLE {table} {clause} {change}")).await;
                 // Better absent than read in the wrong format.
-                if self.note(&format!("{name} {partition}"), outcome)?.is_none() {
+                if self.note(&format!("{name} {clause}"), outcome)?.is_none() {
                     self.apply(&format!("ALTER TABLE {table} DROP IF EXISTS {clause}")).await?;
+                    continue 'partitions;
                 }
             }
+            self.report.partitions += 1;
         }
         Ok(())
     }
@@ -179,8 +195,11 @@ impl Importer {
         loop {
             let (mut failed, tried) = (Vec::new(), waiting.len());
             for dependent in waiting {
-                self.apply(&format!("USE {}", dependent.database)).await?;
-                match attempt(self.apply(&dependent.statement).await)? {
+                let create = async {
+                    self.apply(&format!("USE {}", dependent.database)).await?;
+                    self.apply(&dependent.statement).await
+                };
+                match attempt(create.await)? {
                     Ok(()) => self.report.views += usize::from(dependent.is_view),
                     Err(reason) => failed.push((dependent, reason)),
                 }

@@ -4,6 +4,7 @@ mod check;
 mod definitions;
 mod diff;
 mod import;
+mod source;
 
 pub use check::check;
 pub use diff::diff;

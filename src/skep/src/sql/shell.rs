@@ -17,48 +17,50 @@ const HISTORY_FILE: &str = ".skep_history";
 const HISTORY_ENTRIES: usize = 10_000;
 
 pub async fn run(runner: &mut Runner<'_>) -> Result<(), Stop> {
-    let mut editor = editor().map_err(anyhow::Error::from)?;
-    let history = std::env::home_dir().unwrap_or_default().join(HISTORY_FILE);
-    // A missing or read-only home folder costs only the history.
-    _ = editor.load_history(&history);
-    let mut database = learn_names(runner.client, &mut editor).await?;
+    let (mut database, mut words) = learn_names(runner.client).await?;
     loop {
-        let input = match editor.readline(&format!("{database}> ")) {
+        let input = match read_input(&format!("{database}> "), Words(&words)) {
             Ok(input) => input,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(()),
             Err(error) => return Err(Stop::Broken(error.into())),
         };
-        _ = editor.append_history(&history);
         if let Err(stop @ (Stop::Quit | Stop::Broken(_))) = runner.script(&input).await {
             return Err(stop);
         }
         let changes_names =
             |text: &str| matches!(first_word(text).0.as_str(), "use" | "create" | "drop" | "alter" | "source");
         if hiveql::split_statements(&input).iter().any(|piece| changes_names(piece.text)) {
-            database = learn_names(runner.client, &mut editor).await?;
+            (database, words) = learn_names(runner.client).await?;
         }
     }
 }
 
-fn editor() -> rustyline::Result<Editor<Words, FileHistory>> {
+/// An editor takes Ctrl-C for itself as long as it lives, so each input gets a new one.
+fn read_input(prompt: &str, words: Words<'_>) -> rustyline::Result<String> {
     let config = Config::builder().max_history_size(HISTORY_ENTRIES)?.auto_add_history(true).history_ignore_space(true);
-    Editor::with_config(config.completion_type(CompletionType::List).build())
+    let mut editor = Editor::<_, FileHistory>::with_config(config.completion_type(CompletionType::List).build())?;
+    editor.set_helper(Some(words));
+    // A missing or read-only home folder costs only the history.
+    let history = std::env::home_dir().unwrap_or_default().join(HISTORY_FILE);
+    _ = editor.load_history(&history);
+    let input = editor.readline(prompt)?;
+    _ = editor.append_history(&history);
+    Ok(input)
 }
 
-/// Fills the completer, and returns the current database.
-async fn learn_names(client: &mut Client, editor: &mut Editor<Words, FileHistory>) -> anyhow::Result<String> {
+/// The current database, and the words to complete.
+async fn learn_names(client: &mut Client) -> anyhow::Result<(String, BTreeSet<String>)> {
     let database = client.rows("SELECT current_database()").await?.into_iter().flatten().flatten().collect::<String>();
     let mut words: BTreeSet<_> = hiveql::KEYWORDS.iter().map(|keyword| keyword.to_lowercase()).collect();
     words.extend(client.names(&database).await?);
-    editor.set_helper(Some(Words(words)));
-    Ok(database)
+    Ok((database, words))
 }
 
 /// In lower case.
-struct Words(BTreeSet<String>);
+struct Words<'a>(&'a BTreeSet<String>);
 
-impl Completer for Words {
+impl Completer for Words<'_> {
     type Candidate = String;
 
     fn complete(&self, line: &str, position: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<String>)> {
@@ -69,7 +71,7 @@ impl Completer for Words {
     }
 }
 
-impl Validator for Words {
+impl Validator for Words<'_> {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         Ok(if is_complete(context.input()) { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
@@ -81,13 +83,13 @@ fn is_complete(input: &str) -> bool {
         || hiveql::split_statements(&format!("{input}\nnext")).last().is_some_and(|piece| piece.text == "next")
 }
 
-impl Hinter for Words {
+impl Hinter for Words<'_> {
     type Hint = String;
 }
 
-impl Highlighter for Words {}
+impl Highlighter for Words<'_> {}
 
-impl Helper for Words {}
+impl Helper for Words<'_> {}
 
 #[cfg(test)]
 mod tests {

@@ -14,7 +14,7 @@ export function queryView(query) {
     make("pre.card.sql", query.sql.trim()),
     make("div", query.error && make("pre.card.error", query.error)),
     counters(query, stages),
-    make("section", stages.length > 0 && [make("h2", "Stages"), graph(stages)]),
+    make("section", stages.length > 0 && [make("h2", "Stages ", make("small", "with the rows and time of each operator")), graph(stages)]),
     make("section", query.log.length > 0 && [make("h2", "Log"), make("pre.card.log", query.log.join("\n"))]),
   ];
 }

@@ -1,0 +1,1 @@
+select * from {{ ref('harvest') }} where jars > 0

@@ -1,0 +1,3 @@
+{{ config(materialized='table', file_format='parquet') }}
+
+select hive, sum(jars) as jars from {{ ref('fruitful') }} group by hive
