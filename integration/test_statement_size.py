@@ -19,16 +19,21 @@ def chain_of_ctes(length):
     return f"WITH c0 AS (SELECT n FROM one), {steps} SELECT n FROM c{length}"
 
 
+def union(operator, count):
+    return "SELECT count(*) FROM (" + f" {operator} ".join(f"SELECT {i}" for i in range(count)) + ") u"
+
+
 def joins(count):
     return "SELECT count(*) FROM one t0 " + " ".join(f"JOIN one t{i} USING (n)" for i in range(1, count))
 
 
 ACCEPTED = {
     "or": ("SELECT n FROM one WHERE " + " OR ".join(f"n + {i} = {LONG}" for i in range(LONG)), 1),
-    "in": (f"SELECT n FROM one WHERE n IN {tuple(range(10 * LONG))}", 1),
+    "in": (f"SELECT n FROM one WHERE n IN {tuple(range(100_000))}", 1),
     "case": ("SELECT CASE " + " ".join(f"WHEN n = {i} THEN {i + 1}" for i in range(LONG)) + " END FROM one", 2),
     "concat": ("SELECT length(" + " || ".join(["n"] * LONG) + ") FROM one", LONG),
-    "union": ("SELECT count(*) FROM (" + " UNION ALL ".join(f"SELECT {i}" for i in range(LONG)) + ") u", LONG),
+    "union": (union("UNION ALL", 10_000), 10_000),
+    "union distinct": (union("UNION", LONG), LONG),
     "values": ("SELECT count(*) FROM (VALUES " + ", ".join(f"({i}, 'a')" for i in range(5 * LONG)) + ") v", 5 * LONG),
     "columns": ("SELECT c7 FROM (SELECT " + ", ".join(f"n + {i} c{i}" for i in range(LONG)) + " FROM one) w", 8),
     "sum": ("SELECT " + " + ".join(["n"] * 450) + " FROM one", 450),
@@ -38,7 +43,11 @@ ACCEPTED = {
     "joins": (joins(40), 1),
 }
 REFUSED = {
-    "parentheses": ("SELECT " + nested(5000, "({})", "1"), "more than 500 levels"),
+    "parentheses": ("SELECT " + "(" * 100_000 + "1" + ")" * 100_000, "more than 500 levels"),
+    "brackets": ("SELECT " + "a[" * 100_000 + "1" + "]" * 100_000, "more than 500 levels"),
+    "types": ("SELECT cast(NULL AS " + "array<" * 100_000 + "int" + ">" * 100_000 + ")", "more than 500 levels"),
+    "union": (union("UNION ALL", 100_001), "more than 100000 operators"),
+    "except": (union("EXCEPT", LONG), "more than 1000 operators"),
     "sum": ("SELECT " + " + ".join(["1"] * 5000), "more than 500 levels"),
     "ctes": (chain_of_ctes(5000), "more than 500 levels"),
     "joins": (joins(1100), "more than 1000 operators"),
