@@ -20,6 +20,7 @@ def kept(server):
 
 def test_an_overwrite_is_undone_and_what_replaced_it_is_kept(server, session):
     session.rows("CREATE TABLE t PARTITIONED BY (p) AS SELECT 'old' AS s, 1 AS p UNION ALL SELECT 'other', 2")
+    session.rows("ALTER TABLE t SET FILEFORMAT PARQUET")
     entry = removed_by(session, "INSERT OVERWRITE TABLE t PARTITION (p = 1) VALUES ('new')")
     before = kept(server)
     assert restore(server, entry).returncode == 0

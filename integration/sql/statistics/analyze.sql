@@ -3,6 +3,23 @@ INSERT INTO t (n, s, b, x, p) VALUES (1, 'a', true, 0.5, 1), (5, 'abc', false, '
 DESCRIBE FORMATTED t PARTITION (p = 1);
 --+ numRows              | 2
 
+-- A small write measures its columns, and adds that to what is known.
+CREATE TABLE flat AS SELECT CAST(NULL AS INT) AS n;
+INSERT INTO flat VALUES (4), (6);
+INSERT INTO flat VALUES (7), (NULL);
+DESCRIBE FORMATTED flat n;
+--+ min | 4
+--+ max | 7
+--+ num_nulls | 2
+--+ distinct_count | 3
+SET hive.stats.column.autogather=false;
+INSERT INTO flat VALUES (1);
+SELECT min(n), count(n) FROM flat;
+--> 1 | 4
+INSERT OVERWRITE TABLE t SELECT * FROM t;
+DESCRIBE FORMATTED t n;
+--~ max | 5
+
 SET hive.mapred.mode=strict;
 ANALYZE TABLE t COMPUTE STATISTICS FOR COLUMNS;
 RESET;

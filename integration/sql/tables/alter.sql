@@ -15,12 +15,13 @@ SELECT a, c FROM t WHERE p = 1;
 --> 3 | NULL
 
 ALTER TABLE t CHANGE a id BIGINT;
+ANALYZE TABLE t COMPUTE STATISTICS FOR COLUMNS;
 DESCRIBE t PARTITION (p = 1);
 --+ a | int
 ALTER TABLE t CHANGE id id BIGINT CASCADE;
 DESCRIBE t PARTITION (p = 1);
 --+ id | bigint
-SELECT c FROM t WHERE id = 3;
+SELECT max(c) FROM t WHERE p = 1;
 --> 3.5
 ALTER TABLE t CHANGE b b INT;
 --! types incompatible with the existing columns in their respective positions: b
@@ -72,3 +73,24 @@ ALTER TABLE words SET LOCATION '${tmp}/moved';
 ALTER TABLE words SET SERDEPROPERTIES ('field.delim' = '\;');
 SELECT * FROM words;
 --> 7 | seven
+
+ALTER TABLE words DROP COLUMN n;
+--! Only the last column of tables_alter.words can be dropped
+ALTER TABLE words DROP COLUMN word;
+ALTER TABLE words DROP COLUMN IF EXISTS word;
+SELECT * FROM words;
+--> 7
+CREATE TABLE named STORED AS PARQUET AS SELECT 'gone' AS a, 2 AS b;
+ALTER TABLE named DROP COLUMN a;
+SELECT * FROM named;
+--> 2
+
+-- What was measured of a column that a partition did not have goes when it gets it.
+CREATE TABLE late (a INT) PARTITIONED BY (p INT);
+INSERT INTO late VALUES (1, 1);
+ALTER TABLE late ADD COLUMNS (b INT);
+INSERT INTO late VALUES (2, 20, 1);
+ANALYZE TABLE late COMPUTE STATISTICS FOR COLUMNS;
+ALTER TABLE late CHANGE b b INT CASCADE;
+SELECT count(b) FROM late;
+--> 1

@@ -34,7 +34,7 @@ DROP DATABASE IF EXISTS tables_databases_b;
 DROP DATABASE tables_databases_b;
 --! [Error 10072]: Database does not exist: tables_databases_b
 USE tables_database;
---! did you mean tables_databases?
+--! Did you mean tables_databases?
 DROP DATABASE default;
 --! Can not drop default database
 CREATE DATABASE `..`;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use common::catalog::{Database, Table, TableName};
 use common::{Code, Environment, Error, Result};
+use futures::FutureExt;
 use hiveql::ast;
 use metastore::Metastore;
 
@@ -35,6 +36,9 @@ impl Context {
 
     pub fn lock(&self, mode: Mode, keys: Vec<PathBuf>) -> Result<Lock> {
         let lock = self.driver.locks.request(mode, keys);
+        if mode == Mode::Write && lock.granted().now_or_never().is_none() {
+            tracing::info!("Waiting for another statement that changes the same table or folder");
+        }
         self.wait(lock.granted())?;
         // The commit that this lock waited for may have left the files in doubt.
         self.driver.metastore.check_health()?;

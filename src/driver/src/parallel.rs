@@ -11,9 +11,10 @@ pub fn parallel_map<T: Sync, R: Send>(
 ) -> Result<Vec<R>> {
     let run = |chunk: &[T]| chunk.iter().map(&work).collect::<Result<Vec<_>>>();
     let mut chunks = items.chunks(items.len().div_ceil(threads.max(1)).max(least));
+    let span = &tracing::Span::current();
     let own = chunks.next().unwrap_or_default();
     std::thread::scope(|scope| {
-        let spawn = |chunk| std::thread::Builder::new().spawn_scoped(scope, move || run(chunk));
+        let spawn = |chunk| std::thread::Builder::new().spawn_scoped(scope, move || span.in_scope(|| run(chunk)));
         let others = chunks.map(spawn).collect::<Result<Vec<_>, _>>()?;
         let mut results = run(own)?;
         for other in others {

@@ -1,18 +1,22 @@
 //! Putting new files into a table's or partition's folder, and recording what it then holds.
 
-use std::collections::HashSet;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use common::catalog::{ColumnStatistics, Contents};
-use common::settings::session::GATHER_STATISTICS;
+use common::settings::session::{GATHER_COLUMN_STATISTICS, GATHER_STATISTICS};
 use common::{Code, Error, Result};
 
 use super::Commit;
 use crate::folder::Folder;
+use crate::query::gauge::{self, Measured};
 
 /// More folders than this are not each given a line of the log.
 const LOGGED_FOLDERS: usize = 100;
+/// Measuring columns reads the new files again. Unless a script asks for it, only a write this small pays for that.
+const UNASKED_MEASURE_BYTES: u64 = 1 << 20;
+const UNASKED_MEASURE_FOLDERS: usize = 32;
 
 pub struct Incoming {
     pub source: PathBuf,
@@ -55,10 +59,15 @@ impl Commit<'_> {
     }
 
     pub(super) fn plan_fills(&mut self) -> Result<Vec<Filled>> {
-        std::mem::take(&mut self.fills).into_values().map(|fill| self.plan_fill(fill)).collect()
+        let (settings, fills) = (&self.context.env.settings, std::mem::take(&mut self.fills));
+        let bytes: u64 = fills.values().flat_map(|fill| &fill.files).map(|file| file.bytes).sum();
+        let is_small = bytes <= UNASKED_MEASURE_BYTES && fills.len() <= UNASKED_MEASURE_FOLDERS;
+        let measure =
+            settings.get(&GATHER_STATISTICS) && settings.explicit(&GATHER_COLUMN_STATISTICS).unwrap_or(is_small);
+        fills.into_values().map(|fill| self.plan_fill(fill, measure)).collect()
     }
 
-    fn plan_fill(&mut self, fill: Fill) -> Result<Filled> {
+    fn plan_fill(&mut self, fill: Fill, measure_columns: bool) -> Result<Filled> {
         self.context.check_cancelled()?;
         let Fill { folder, overwrite, files, bucketed, skew_directories } = fill;
         // LOAD DATA may name files that are already where they belong.
@@ -82,19 +91,47 @@ impl Commit<'_> {
         let old = folder.measure(&old_files);
         let new_rows = files.iter().map(|file| file.rows).sum::<Option<u64>>();
         let gather = self.context.env.settings.get(&GATHER_STATISTICS);
-        let estimate = |(name, old): (String, ColumnStatistics)| {
-            (name, ColumnStatistics { distinct: old.distinct, ..ColumnStatistics::default() })
-        };
+        let columns = self.column_statistics(&folder, &old, &files, measure_columns)?;
         let expected = Contents {
             files: old.files + files.len() as u64,
             bytes: old.bytes + files.iter().map(|file| file.bytes).sum::<u64>(),
             rows: old.rows.zip(new_rows).map(|(old, new)| old + new).filter(|_| gather),
-            columns: old.columns.into_iter().map(estimate).collect(),
+            columns,
             bucketed: old.bucketed && bucketed,
             skew_directories: old.skew_directories && skew_directories,
             ..Contents::default()
         };
         Ok(Filled { folder, expected })
+    }
+
+    /// Those of the old rows and the new together. Loaded files, whose rows nobody has counted, are not read.
+    fn column_statistics(
+        &self,
+        folder: &Folder,
+        old: &Contents,
+        files: &[Incoming],
+        measure: bool,
+    ) -> Result<BTreeMap<String, ColumnStatistics>> {
+        let mut new = Measured::default();
+        if measure && files.iter().all(|file| file.rows.is_some()) && (old.files == 0 || !old.columns.is_empty()) {
+            let staged: Vec<_> = files.iter().map(|file| formats::data_file(&file.source)).collect::<Result<_>>()?;
+            new = gauge::measure(
+                self.context,
+                folder,
+                &staged,
+                &gauge::measurable(&folder.table),
+                self.context.driver.threads,
+            )?;
+        }
+        if old.files == 0 {
+            return Ok(new.columns);
+        }
+        let unknown = ColumnStatistics::default();
+        let join = |(name, statistics): (&String, &ColumnStatistics)| {
+            let added = (new.columns.get(name).filter(|_| old.rows.is_some()).unwrap_or(&unknown), new.rows);
+            (name.clone(), gauge::combined((statistics, old.rows.unwrap_or(0)), added))
+        };
+        Ok(old.columns.iter().map(join).collect())
     }
 
     /// A rename changes a file's identity, so the fingerprints can be taken only now.

@@ -24,7 +24,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub use areas::{Areas, Staging, remove_tree};
-use common::catalog::{Table, TableName};
+use common::catalog::{Partition, Table, TableName};
 use common::{Error, Result};
 pub use fill::{Fill, Incoming};
 use metastore::Change;
@@ -196,7 +196,18 @@ impl<'a> Commit<'a> {
                 )));
             }
         }
-        self.empty(&folder.path, Some(&folder.table), kept)
+        let emptied = self.trash.removed.emptied.len();
+        self.empty(&folder.path, Some(&folder.table), kept)?;
+        if self.trash.removed.emptied.len() > emptied && folder.partition.is_some() {
+            self.note_overwritten(&folder.table.id(), folder.values());
+        }
+        Ok(())
+    }
+
+    fn note_overwritten(&mut self, table: &TableName, values: &[String]) {
+        if let Ok(Some(partition)) = self.context.driver.metastore.partition(table, values) {
+            self.trash.removed.overwritten.push((table.clone(), Partition::clone(&partition)));
+        }
     }
 
     /// Why a folder must not be emptied, removed or moved on behalf of `owner`, if it must not.

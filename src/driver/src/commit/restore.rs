@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use common::catalog::{Table, TableName};
+use common::catalog::{Partition, Table, TableName};
 use common::{Error, Result};
 use metastore::Change;
 
@@ -21,6 +21,12 @@ pub fn restore(context: &Context, id: &str) -> Result<Vec<String>> {
             let owner = table.as_ref().map(|name| existing_table(context, name)).transpose()?;
             commit.empty(&context.resolve(&folder.to_string_lossy())?, owner.as_ref(), &HashSet::new())?;
             report.push(format!("Restored the files of {}", folder.display()));
+        }
+        for (name, partition) in &removed.overwritten {
+            let table = existing_table(context, name)?;
+            check_fits(&table, partition)?;
+            commit.note_overwritten(name, &partition.values);
+            commit.change(&table, Change::PutPartition(name.clone(), partition.clone()));
         }
         let emptied: HashSet<_> = removed.emptied.iter().map(|(folder, _)| folder.as_path()).collect();
         for (path, place) in removed.paths.iter().rev() {
@@ -74,9 +80,7 @@ fn restore_definitions(context: &Context, commit: &mut Commit, removed: &Removed
         let dropped_too = removed.tables.iter().find(|table| table.id() == *name);
         let table = dropped_too.cloned().map_or_else(|| existing_table(context, name), Ok)?;
         for partition in partitions {
-            if partition.values.len() != table.partition_columns.len() {
-                return Err(Error::command(format!("{name} now has other partition columns")));
-            }
+            check_fits(&table, partition)?;
             if dropped_too.is_none() && metastore.partition(name, &partition.values)?.is_some() {
                 let spec = spec_text(&table, &partition.values);
                 return Err(Error::command(format!("{name} has a partition {spec} again; rename or drop it first")));
@@ -86,6 +90,13 @@ fn restore_definitions(context: &Context, commit: &mut Commit, removed: &Removed
         report.push(format!("Restored {} partitions of {name}", partitions.len()));
     }
     Ok(report)
+}
+
+fn check_fits(table: &Table, partition: &Partition) -> Result<()> {
+    if partition.values.len() != table.partition_columns.len() {
+        return Err(Error::command(format!("{} now has other partition columns", table.id())));
+    }
+    Ok(())
 }
 
 fn existing_table(context: &Context, name: &TableName) -> Result<Table> {

@@ -48,6 +48,8 @@ pub struct Removed {
     pub paths: Vec<(PathBuf, PathBuf)>,
     /// Folders whose contents were replaced, each with its table.
     pub emptied: Vec<(PathBuf, Option<TableName>)>,
+    /// The partitions among those, as they were described then.
+    pub overwritten: Vec<(TableName, Partition)>,
     pub databases: Vec<Database>,
     pub tables: Vec<Table>,
     pub partitions: Vec<(TableName, Vec<Partition>)>,

@@ -153,6 +153,7 @@ fn cascades(action: &AlterAction) -> bool {
     matches!(
         action,
         AddColumns { cascade: true, .. }
+            | AlterAction::DropColumn { cascade: true, .. }
             | ReplaceColumns { cascade: true, .. }
             | UpdateColumns { cascade: true }
             | AlterAction::ChangeColumn(ChangeColumn { cascade: true, .. })
@@ -234,6 +235,7 @@ fn edit(
         AlterAction::SetLocation(location) => storage.location = location_of(&context.resolve(location)?),
         AlterAction::AddColumns { columns, .. } => storage.columns.extend(columns.iter().cloned()),
         AlterAction::ReplaceColumns { columns, .. } => columns::replace(table, storage, columns)?,
+        AlterAction::DropColumn { name, if_exists, .. } => columns::drop(table, storage, name, *if_exists)?,
         AlterAction::ChangeColumn(change) => columns::change(table, storage, change)?,
         AlterAction::UpdateColumns { .. } if formats::serde_columns(table, storage, &context.env)?.is_some() => {}
         AlterAction::UpdateColumns { .. } => {
@@ -274,8 +276,10 @@ fn retained(old: &Storage, new: &Storage, known: &Contents) -> Contents {
         return Contents::default();
     }
     let same_values = extends(old, new);
+    // A column that the files were not read with was measured as NULL, but they may hold values for it.
+    let had = |name: &String| old.columns.iter().any(|column| column.name == *name);
     Contents {
-        columns: if same_values { known.columns.clone() } else { Default::default() },
+        columns: known.columns.clone().into_iter().filter(|(name, _)| same_values && had(name)).collect(),
         bucketed: known.bucketed && same_values && old.bucketing == new.bucketing,
         skew_directories: known.skew_directories && same_values && old.skew == new.skew,
         ..known.clone()

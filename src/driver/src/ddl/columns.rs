@@ -118,6 +118,21 @@ pub fn replace(table: &Table, storage: &mut Storage, columns: &[Field]) -> Resul
     Ok(())
 }
 
+pub fn drop(table: &Table, storage: &mut Storage, name: &str, if_exists: bool) -> Result<()> {
+    let Some(position) = storage.columns.iter().position(|column| column.name == name) else {
+        return if if_exists { Ok(()) } else { Err(Error::ddl(format!("Invalid column reference {name}"))) };
+    };
+    let by_name = ["ParquetHiveSerDe", "AvroSerDe", "JsonSerDe"].iter().any(|class| storage.serde.ends_with(class));
+    if !by_name && position + 1 < storage.columns.len() {
+        return Err(Error::ddl(format!(
+            "Only the last column of {} can be dropped: its files match columns by position, so the others would shift",
+            table.id()
+        )));
+    }
+    storage.columns.remove(position);
+    Ok(())
+}
+
 pub fn change(table: &Table, storage: &mut Storage, change: &ChangeColumn) -> Result<()> {
     let position = |columns: &[Field], name: &str| {
         let found = columns.iter().position(|column| column.name == name);

@@ -148,10 +148,7 @@ fn comparison(context: &Context, columns: &[Column], comparison: &PartitionCompa
             (operator, vec![column.expr(), functions::cast(Expr::string(text), &ty)?])
         }
     };
-    let compared = functions::call(name, args, &context.env)?;
-    // The default partition is unlike any value.
-    let unlike = (name == "<>").then(|| functions::call("isnull", vec![column.expr()], &context.env)).transpose()?;
-    Ok(Expr::or([compared].into_iter().chain(unlike)))
+    functions::call(name, args, &context.env)
 }
 
 fn discard_folders(context: &Context, commit: &mut Commit, table: &Table, partitions: &[Partition]) -> Result<()> {

@@ -12,7 +12,6 @@ use crate::rows::Rows;
 pub const COLUMN: &str = "Explain";
 
 pub fn explain(context: &Context, statement: &Statement, options: ExplainOptions) -> Result<Rows> {
-    let env = &context.env;
     let analyze = || super::analyze(context, statement);
     if !runs_job(statement) {
         return Ok(Rows::column(COLUMN, single_task(statement)));
@@ -31,7 +30,7 @@ pub fn explain(context: &Context, statement: &Statement, options: ExplainOptions
     // The job runs in full, but what it writes never leaves its staging folders.
     let _ticket = admit(context)?;
     let staging = write::stage(context, &planned.optimized.graph.targets)?;
-    let execution = super::run(context, env, planned, staging, &mut drop)?.execution;
+    let execution = super::run(context, planned, staging)?.execution;
     Ok(print(&execution.graph(), Some(&execution.metrics())))
 }
 

@@ -1,6 +1,7 @@
 //! Statements that run a job: SELECT, INSERT, CREATE TABLE AS, and those that the driver rewrites into one.
 
 pub mod explain;
+pub mod gauge;
 pub mod partitions;
 pub mod rewrite;
 pub mod statistics;
@@ -13,7 +14,7 @@ use std::time::Instant;
 
 use analyzer::Analysis;
 use common::catalog::{DataFile, Table};
-use common::{Batch, Environment, Field, Result};
+use common::{Field, Result};
 use formats::WrittenFile;
 use hiveql::ast::Statement;
 use mapreduce::{Execution, Job};
@@ -39,7 +40,6 @@ pub fn analyze(context: &Context, statement: &Statement) -> Result<Analysis> {
 /// Makes a statement's plan. It may be asked again, when the tables have changed in between.
 pub struct Planner<'a> {
     pub context: &'a Context,
-    pub env: &'a Environment,
     pub analyze: &'a dyn Fn() -> Result<Analysis>,
     /// See [`Warehouse::stand_in`].
     pub stand_in: Option<(&'a Table, &'a [DataFile])>,
@@ -54,7 +54,7 @@ pub struct Planned {
 
 impl<'a> Planner<'a> {
     pub fn new(context: &'a Context, analyze: &'a dyn Fn() -> Result<Analysis>) -> Self {
-        Self { context, env: &context.env, analyze, stand_in: None }
+        Self { context, analyze, stand_in: None }
     }
 
     pub fn plan(&self) -> Result<Planned> {
@@ -79,7 +79,7 @@ impl<'a> Planner<'a> {
         let Analysis { query, result_fields, warnings, .. } = analysis;
         let (warehouse, driver) =
             (Warehouse { context, locked: Instant::now(), stand_in: self.stand_in }, &context.driver);
-        let optimize = || optimizer::optimize(query, &warehouse, self.env, driver.memory_limit, driver.threads);
+        let optimize = || optimizer::optimize(query, &warehouse, &context.env, driver.memory_limit, driver.threads);
         let optimized = self.timed("optimize", optimize)?;
         for warning in warnings.iter().chain(&optimized.warnings) {
             tracing::warn!("{warning}");
@@ -118,12 +118,12 @@ pub fn admit(context: &Context) -> Result<Ticket> {
     ticket
 }
 
-fn launch(context: &Context, env: &Environment, planned: Planned, staging: Vec<Option<PathBuf>>) -> Arc<Execution> {
+fn launch(context: &Context, planned: Planned, staging: Vec<Option<PathBuf>>) -> Arc<Execution> {
     let (graph, operation) = (planned.optimized.graph, &context.operation);
     let query_id = operation.query_id.clone();
     let tracking_url = context.driver.tracking_url.get().map(|prefix| format!("{prefix}{query_id}"));
     let cancel = operation.stop.child_token();
-    let job = Job { query_id, graph, env: env.clone(), staging, tracking_url, cancel };
+    let job = Job { query_id, graph, env: context.env.clone(), staging, tracking_url, cancel };
     let execution = Arc::new(context.driver.engine.start(job));
     operation.attach(&execution, planned.pin);
     execution
@@ -132,7 +132,7 @@ fn launch(context: &Context, env: &Environment, planned: Planned, staging: Vec<O
 /// Runs a query until it only waits for its client, who takes the rows from the operation.
 pub fn stream(context: &Context, planned: Planned) -> Result<()> {
     let _ticket = admit(context)?;
-    let execution = launch(context, &context.env, planned, vec![None]);
+    let execution = launch(context, planned, vec![None]);
     context.wait(execution.ready())?
 }
 
@@ -142,21 +142,13 @@ pub struct Outcome {
     pub execution: Arc<Execution>,
 }
 
-/// Runs a job to its end. `staging` has a folder for each target that is not the client, whose rows go to `consume`.
-pub fn run(
-    context: &Context,
-    env: &Environment,
-    planned: Planned,
-    staging: Vec<Option<PathBuf>>,
-    consume: &mut dyn FnMut(Batch),
-) -> Result<Outcome> {
+/// Runs a job to its end. `staging` has a folder for each target that is not the client, whose rows are dropped.
+pub fn run(context: &Context, planned: Planned, staging: Vec<Option<PathBuf>>) -> Result<Outcome> {
     let has_rows = staging.iter().any(Option::is_none);
-    let execution = launch(context, env, planned, staging);
+    let execution = launch(context, planned, staging);
     // Even when cancelled, this waits for the tasks, so that none writes to a staging folder that has been cleared.
     let written = context.driver.runtime().block_on(async {
-        while has_rows && let Ok(Some(batch)) = execution.next_batch().await {
-            consume(batch);
-        }
+        while has_rows && let Ok(Some(_)) = execution.next_batch().await {}
         execution.finish().await
     });
     context.operation.detach();

@@ -60,12 +60,11 @@ impl PartitionCache {
             return Ok((list, cached.clone()));
         }
         let values = typed_values(table, &list, &context.env, true)?;
-        let rows: Vec<_> = (0..values.rows).map(|row| row_values(&values, row)).collect();
         let partitions = Arc::new(Partitions {
             list: Arc::downgrade(&list),
             columns: table.partition_columns.clone(),
-            index: Arc::new(PartitionIndex::new(table, &rows)),
-            listings: rows.iter().map(|_| Mutex::default()).collect(),
+            index: Arc::new(PartitionIndex::from_columns(values)),
+            listings: list.iter().map(|_| Mutex::default()).collect(),
         });
         let mut all = self.0.lock();
         all.retain(|other| other.list.strong_count() > 0 && !other.list.ptr_eq(&partitions.list));
@@ -138,7 +137,7 @@ pub fn scan_folder(
     ScanFolder { partition_values, storage, files, contents }
 }
 
-pub fn row_values(batch: &Batch, row: usize) -> Vec<Value> {
+fn row_values(batch: &Batch, row: usize) -> Vec<Value> {
     batch.columns.iter().map(|column| Value::from_array(column, row)).collect()
 }
 

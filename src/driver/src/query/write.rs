@@ -64,7 +64,7 @@ impl Write {
         graph.targets.iter_mut().try_for_each(|target| adopt_partition_format(context, target))?;
         let (targets, merged) = (graph.targets.clone(), rewrite::outputs_to_merge(graph, &context.env.settings));
         let staging = stage(context, &targets)?;
-        let mut written = super::run(context, planner.env, planned, staging.clone(), &mut drop)?.written;
+        let mut written = super::run(context, planned, staging.clone())?.written;
         let rows = written.iter().flatten().map(|file| file.rows).sum();
         for (target, folder, files, _) in izip!(&targets, &staging, &mut written, merged).filter(|it| it.3) {
             if let Some(folder) = folder {
@@ -76,10 +76,10 @@ impl Write {
         tracing::info!("Starting task [Stage-0:MOVE] in serial mode");
         for (target, folder, files) in izip!(targets, staging, written) {
             match (target, folder, self.creates) {
-                (Target::Table(target), Some(folder), Some(if_not_exists)) => {
-                    if ddl::create::register(context, &mut commit, &target.table, if_not_exists)? {
-                        load_table(context, &mut commit, &target, &target.table, &folder, files)?;
-                    }
+                (Target::Table(target), Some(folder), Some(if_not_exists))
+                    if ddl::create::register(context, &mut commit, &target.table, if_not_exists)? =>
+                {
+                    load_table(context, &mut commit, &target, &target.table, &folder, files)?;
                 }
                 (Target::Table(target), Some(folder), None) => {
                     load_table(context, &mut commit, &target, &unchanged(context, &target)?, &folder, files)?;

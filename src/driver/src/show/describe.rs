@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use common::catalog::{ColumnStatistics, Contents, Partition, Table};
+use common::catalog::{Contents, Partition, Table};
 use common::settings::session::PARTITION_SECTION;
 use common::text::primitive_text;
 use common::{Code, Error, Field, HiveType, Result, Value};
@@ -13,6 +13,7 @@ use super::FROM_DESERIALIZER;
 use super::details::{Details, braced};
 use crate::context::Context;
 use crate::folder::{Folders, partition_not_found, whole_values};
+use crate::query::gauge::combined;
 use crate::rows::Rows;
 
 /// Rows of `col_name`, `data_type` and `comment`.
@@ -161,28 +162,26 @@ fn statistics(context: &Context, table: &Arc<Table>, spec: &PartitionSpec, colum
     let folders = if table.is_view() { Vec::new() } else { Folders::new(context, table)?.matching(spec)? };
     let contents: Vec<Contents> =
         folders.iter().map(|it| Ok(it.measure(&it.files(context)?))).collect::<Result<_>>()?;
-    let known: Vec<_> =
-        contents.iter().map(|it| it.columns.get(&column.name)).collect::<Option<_>>().unwrap_or_default();
-    let all = |figure: fn(&ColumnStatistics) -> Option<u64>| {
-        known.iter().map(|it| figure(it)).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
-    };
-    let (sum, most) = (|figures: Vec<u64>| figures.iter().sum::<u64>(), |figures: Vec<u64>| figures.into_iter().max());
-    let (nulls, trues) = (all(|it| it.nulls).map(sum), all(|it| it.trues).map(sum));
-    let rows = contents.iter().map(|it| it.rows).sum::<Option<u64>>();
-    let falses = rows.zip(nulls).zip(trues).map(|((rows, nulls), trues)| rows - nulls - trues);
-    let bound =
-        |value: Option<&Value>| primitive_text(value.filter(|_| nulls.is_some())?, &column.ty, &context.env.zone);
+    let parts = contents
+        .iter()
+        .filter(|it| it.files > 0)
+        .map(|it| (it.columns.get(&column.name).cloned().unwrap_or_default(), it.rows.unwrap_or(0)));
+    let (known, rows) = parts
+        .reduce(|(a, a_rows), (b, b_rows)| (combined((&a, a_rows), (&b, b_rows)), a_rows + b_rows))
+        .unwrap_or_default();
+    let falses = known.nulls.zip(known.trues).and_then(|(nulls, trues)| rows.checked_sub(nulls + trues));
+    let bound = |value: &Option<Value>| primitive_text(value.as_ref()?, &column.ty, &context.env.zone);
     let number = |figure: Option<u64>| figure.map(|figure| figure.to_string());
     let figures = [
         ("col_name", Some(column.name.clone())),
         ("data_type", Some(column.ty.to_string())),
-        ("min", bound(known.iter().filter_map(|it| it.min.as_ref()).min())),
-        ("max", bound(known.iter().filter_map(|it| it.max.as_ref()).max())),
-        ("num_nulls", number(nulls)),
-        ("distinct_count", number(all(|it| it.distinct).and_then(most))),
-        ("avg_col_len", known.iter().filter_map(|it| it.average_length).reduce(f64::max).map(|it| format!("{it:?}"))),
-        ("max_col_len", number(all(|it| it.max_length).and_then(most))),
-        ("num_trues", number(trues)),
+        ("min", bound(&known.min)),
+        ("max", bound(&known.max)),
+        ("num_nulls", number(known.nulls)),
+        ("distinct_count", number(known.distinct)),
+        ("avg_col_len", known.average_length.map(|length| format!("{length:?}"))),
+        ("max_col_len", number(known.max_length)),
+        ("num_trues", number(known.trues)),
         ("num_falses", number(falses)),
         ("bit_vector", None),
         ("comment", Some(FROM_DESERIALIZER.into())),
