@@ -64,10 +64,19 @@ SELECT id, sum(DISTINCT n) OVER (ORDER BY id ROWS 1 PRECEDING) FROM sales;
 --> 5 | 6
 --> 6 | 10
 
+SELECT id, percentile(n, 0.5) OVER (ORDER BY id ROWS 2 PRECEDING), percentile(n, array(0, 1)) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING) FROM sales;
+--> 1 | 1.0 | NULL
+--> 2 | 1.0 | [1.0,1.0]
+--> 3 | 1.0 | [1.0,1.0]
+--> 4 | 2.5 | [4.0,4.0]
+--> 5 | 5.0 | NULL
+--> 6 | 5.0 | [6.0,6.0]
+
 -- Wide frames over many rows, against their closed forms.
 CREATE TABLE line AS SELECT pos AS n FROM (SELECT posexplode(split(space(19999), ' ')) AS (pos, s)) t;
 
 SELECT count(*) FROM (
-  SELECT n, sum(n) OVER w AS total, min(n) OVER w AS low, variance(n) OVER w AS spread FROM line WINDOW w AS (ORDER BY n ROWS 5000 PRECEDING)
-) t WHERE low = greatest(n - 5000, 0) AND total = (n + low) * (n - low + 1) DIV 2 AND abs(spread - (pow(n - low + 1, 2) - 1) / 12) < 0.001;
+  SELECT n, sum(n) OVER w AS total, min(n) OVER w AS low, variance(n) OVER w AS spread, percentile(n, 0.5) OVER w AS median
+  FROM line WINDOW w AS (ORDER BY n ROWS 5000 PRECEDING)
+) t WHERE low = greatest(n - 5000, 0) AND median = (n + low) / 2 AND total = (n + low) * (n - low + 1) DIV 2 AND abs(spread - (pow(n - low + 1, 2) - 1) / 12) < 0.001;
 --> 20000

@@ -1,13 +1,14 @@
 //! Choosing between values, testing for NULL, and checks that fail a query.
 
-use arrow::array::{Array, AsArray, new_null_array};
+use arrow::array::{Array, AsArray, BooleanArray, new_null_array};
 use arrow::buffer::BooleanBuffer;
+use arrow::compute::nullif;
 use common::{Code, Error, HiveType, Result};
 use itertools::Itertools;
 use plan::Expr;
 
 use crate::evaluate::{Piece, merge};
-use crate::operators::{Comparison, compare};
+use crate::operators::{Comparison, align_for_equality, compare};
 use crate::registry::{Args, Body, Call, Kernel, Param, Scalar};
 use crate::{coerce, vector};
 
@@ -15,7 +16,7 @@ pub(crate) static FUNCTIONS: &[Scalar] = &[
     Scalar::new(
         &["if"],
         "if(condition, a, b)",
-        "a if the condition is true, and b if it is false or NULL.",
+        "Gives a if the condition is true, and b if it is false or NULL.",
         ("if(1 < 2, 'yes', 'no')", "yes"),
         |call| {
             call.signature(&[Param::Boolean, Param::Any, Param::Any], 3)?;
@@ -54,21 +55,7 @@ pub(crate) static FUNCTIONS: &[Scalar] = &[
             Ok(Kernel { ty: unify(call, coerce::common)?, body: Body::Coalesce, cost: 8 })
         },
     ),
-    Scalar::new(
-        &["nullif"],
-        "nullif(a, b)",
-        "NULL if a equals b, and otherwise a.",
-        ("nullif(2, 2)", "NULL"),
-        |call| {
-            call.signature(&[Param::Primitive, Param::Primitive], 2)?;
-            let equal = crate::call("=", call.args.clone(), call.env)?;
-            Kernel::rewrite(crate::case(
-                vec![(equal, Expr::null(HiveType::Void))],
-                Some(call.args.remove(0)),
-                call.env,
-            )?)
-        },
-    ),
+    Scalar::new(&["nullif"], "nullif(a, b)", "NULL if a equals b, and otherwise a.", ("nullif(2, 2)", "NULL"), null_if),
     Scalar::new(&["isnull"], "a IS NULL", "Whether a is NULL.", ("isnull(null)", "true"), |call| null_test(call, true)),
     Scalar::new(&["isnotnull"], "a IS NOT NULL", "Whether a has a value.", ("isnotnull(0)", "true"), |call| {
         null_test(call, false)
@@ -107,7 +94,7 @@ pub(crate) static FUNCTIONS: &[Scalar] = &[
         &["grouping"],
         "grouping(key, ...)",
         "Under ROLLUP, CUBE or GROUPING SETS, one bit for each key named: 1 if the row sums over that key.",
-        ("max(grouping(x)) from (select 1 x) t group by rollup(x)", "1"),
+        ("grouping(x) from (select 1 x) t group by rollup(x) having x is null", "1"),
         grouping,
     ),
     Scalar::new(
@@ -183,6 +170,20 @@ fn searched_case(call: &mut Call) -> Result<Kernel> {
     call.arity(2..)?;
     let otherwise = if call.args.len() % 2 == 1 { call.args.pop() } else { None };
     Kernel::rewrite(crate::case(call.args.drain(..).tuples().collect(), otherwise, call.env)?)
+}
+
+fn null_if(call: &mut Call) -> Result<Kernel> {
+    call.signature(&[Param::Primitive, Param::Primitive], 2)?;
+    let sides = align_for_equality(call.name, call.args[0].clone(), call.args[1].clone(), call.env)?;
+    if sides[0].ty != *call.ty(0) || sides[0].ty == HiveType::Void {
+        let branch = (Expr::predicate("=", sides.into()), Expr::null(HiveType::Void));
+        return Kernel::rewrite(crate::case(vec![branch], Some(call.args.remove(0)), call.env)?);
+    }
+    call.args = sides.into();
+    Kernel::new(call.ty(0).clone(), |args| {
+        let equal = compare(Comparison::Equal, &args.values[0], &args.values[1], args.rows)?;
+        Ok(nullif(&args.array(0), &BooleanArray::new(equal, args.nulls()))?)
+    })
 }
 
 fn null_test(call: &mut Call, wanted: bool) -> Result<Kernel> {

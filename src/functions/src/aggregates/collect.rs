@@ -95,7 +95,7 @@ impl Collection {
             kept = Arc::new(texts.gc());
         }
         if !kept.is_empty() {
-            self.chunk_bytes += kept.to_data().get_slice_memory_size()?;
+            self.chunk_bytes += common::footprint(&kept);
             self.chunks.push(kept);
         }
         Ok(())

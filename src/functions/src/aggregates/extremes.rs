@@ -180,7 +180,7 @@ impl Store for Values {
     fn offer(&mut self, array: &ArrayRef, groups: Option<&[u32]>, group_count: usize, better: Ordering) {
         let (array, best) = (crate::comparable(array), grown(&mut self.best, group_count, Value::Null));
         if array.data_type().is_nested() {
-            let bytes = array.to_data().get_slice_memory_size().unwrap_or(0);
+            let bytes = common::footprint(&array);
             self.value_bytes = 4 * bytes / array.len().max(1);
         }
         each_row(array.len(), array.logical_nulls().as_ref(), groups, |row, group| {

@@ -14,6 +14,8 @@ mod percentiles;
 mod sketch;
 mod sums;
 
+use std::ops::Range;
+
 use arrow::array::ArrayRef;
 use common::{Batch, Environment, HiveType, Result};
 use moments::{bivariate, variance};
@@ -54,7 +56,12 @@ pub(crate) struct Bound {
     pub state: HiveType,
     pub combination: Combination,
     pub accumulator: Box<dyn Accumulator>,
+    /// For an aggregate whose states grow with their rows, a better way over overlapping window frames.
+    pub sliding: Option<Sliding>,
 }
+
+/// Gives the result of each frame of the arguments. Neither end of the frames ever moves back.
+type Sliding = Box<dyn Fn(&Batch, &[Range<u32>]) -> Result<ArrayRef> + Send>;
 
 /// What merging two states comes to. Window frames slide faster if it is simple.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +75,7 @@ pub(crate) enum Combination {
 
 impl Bound {
     fn new(result: HiveType, state: HiveType, accumulator: impl Accumulator + 'static) -> Self {
-        Self { result, state, combination: Combination::Other, accumulator: Box::new(accumulator) }
+        Self { result, state, combination: Combination::Other, accumulator: Box::new(accumulator), sliding: None }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Exact percentiles: all values are collected, and the wanted ones selected without a full sort.
 
-use arrow::array::{ArrayRef, AsArray};
+use std::ops::Range;
+
+use arrow::array::{Array, ArrayRef, AsArray};
 use common::{Batch, HiveType, Result, Value};
 
 use super::collect::Collection;
@@ -49,34 +51,83 @@ pub(super) fn bind(call: &mut Call, interpolate: bool) -> Result<Bound> {
     call.signature(&[Param::Double, Param::Any, Param::Boolean], 2)?;
     let fractions = Fractions::of(call)?;
     let descending = call.args.len() == 3 && call.required_constant(2)?.as_bool() == Some(true);
-    let (result, values) = (fractions.ty.clone(), Collection::new(HiveType::Double, false));
-    Ok(Bound::new(
-        result,
-        HiveType::array(HiveType::Double),
-        Percentiles { values, fractions, interpolate, descending },
-    ))
+    let (result, percentile) = (fractions.ty.clone(), Percentile { fractions, interpolate, descending });
+    let accumulator = Percentiles { values: Collection::new(HiveType::Double, false), percentile: percentile.clone() };
+    let bound = Bound::new(result, HiveType::array(HiveType::Double), accumulator);
+    Ok(Bound { sliding: Some(Box::new(move |args, frames| percentile.slide(&args.columns[0], frames))), ..bound })
 }
 
-struct Percentiles {
-    values: Collection,
+#[derive(Clone)]
+struct Percentile {
     fractions: Fractions,
     interpolate: bool,
     descending: bool,
 }
 
-impl Percentiles {
-    fn select(&self, values: &mut [f64], fraction: f64) -> f64 {
-        let order = |a: &f64, b: &f64| if self.descending { b.total_cmp(a) } else { a.total_cmp(b) };
-        let position = (values.len() - 1) as f64 * fraction;
-        let position = if self.interpolate { position } else { position.ceil() };
-        let (_, &mut lower, later) = values.select_nth_unstable_by(position as usize, order);
-        match later.iter().copied().min_by(order) {
-            Some(higher) if position.fract() > 0.0 && higher != lower => {
-                (position.ceil() - position) * lower + position.fract() * higher
-            }
-            _ => lower,
+impl Percentile {
+    /// The result for `count` values, of which `nth` gives any in ascending order.
+    fn answer(&self, count: usize, mut nth: impl FnMut(usize) -> f64) -> Value {
+        if count == 0 {
+            return Value::Null;
+        }
+        let mut at = |place: f64| nth(if self.descending { count - 1 - place as usize } else { place as usize });
+        self.fractions.answer(|fraction| {
+            let position = (count - 1) as f64 * fraction;
+            let higher = at(position.ceil());
+            let lower = if self.interpolate && position.fract() > 0.0 { at(position) } else { higher };
+            if lower == higher { lower } else { (position.ceil() - position) * lower + position.fract() * higher }
+        })
+    }
+
+    /// Ranks all values once, and keeps the ranks that are in the moving frame.
+    fn slide(&self, array: &ArrayRef, frames: &[Range<u32>]) -> Result<ArrayRef> {
+        let array = crate::comparable(array);
+        let values = vector::values::<f64>(&array);
+        let mut sorted: Vec<_> = (0..values.len()).filter(|&row| array.is_valid(row)).collect();
+        sorted.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
+        let mut ranks = vec![None; values.len()];
+        sorted.iter().zip(0u32..).for_each(|(&row, rank)| ranks[row] = Some(rank));
+        let (mut present, mut held) = (RankSet { nodes: vec![0; sorted.len() + 1], count: 0 }, 0..0);
+        Args { values: &[], rows: frames.len() }.collect(&self.fractions.ty, |frame| {
+            let (start, end) = (frames[frame].start as usize, frames[frame].end as usize);
+            ranks[held.end..end].iter().flatten().for_each(|&rank| present.change(rank, 1));
+            ranks[held.start..start].iter().flatten().for_each(|&rank| present.change(rank, -1));
+            held = start..end;
+            Ok(self.answer(present.count as usize, |place| values[sorted[present.nth(place)]]))
+        })
+    }
+}
+
+/// A set of small numbers that finds its nth member in logarithmic time: a Fenwick tree of counts.
+struct RankSet {
+    nodes: Vec<i32>,
+    count: i32,
+}
+
+impl RankSet {
+    fn change(&mut self, rank: u32, by: i32) {
+        self.count += by;
+        let mut node = rank as usize + 1;
+        while let Some(count) = self.nodes.get_mut(node) {
+            *count += by;
+            node += node & node.wrapping_neg();
         }
     }
+
+    fn nth(&self, place: usize) -> usize {
+        let (mut rank, mut left) = (0, place as i32);
+        for step in (0..=self.nodes.len().ilog2()).rev().map(|level| 1 << level) {
+            if let Some(count) = self.nodes.get(rank + step).filter(|&&count| count <= left) {
+                (rank, left) = (rank + step, left - count);
+            }
+        }
+        rank
+    }
+}
+
+struct Percentiles {
+    values: Collection,
+    percentile: Percentile,
 }
 
 impl Accumulator for Percentiles {
@@ -96,9 +147,9 @@ impl Accumulator for Percentiles {
         let lists = self.values.take_states(group_count)?;
         let (offsets, all) = (lists.as_list::<i32>().offsets(), crate::comparable(lists.as_list::<i32>().values()));
         let mut values = Vec::new();
-        Args { values: &[], rows: group_count }.collect(&self.fractions.ty, |group| {
+        Args { values: &[], rows: group_count }.collect(&self.percentile.fractions.ty, |group| {
             vector::values::<f64>(&all)[offsets[group] as usize..offsets[group + 1] as usize].clone_into(&mut values);
-            Ok(if values.is_empty() { Value::Null } else { self.fractions.answer(|it| self.select(&mut values, it)) })
+            Ok(self.percentile.answer(values.len(), |place| *values.select_nth_unstable_by(place, f64::total_cmp).1))
         })
     }
 

@@ -19,19 +19,25 @@ use crate::registry::{Call, Kernel, Param, Scalar};
 use crate::vector::{self, with_native};
 
 pub(crate) static FUNCTIONS: &[Scalar] = &[
-    Scalar::new(&["abs"], "abs(x)", "x without its sign.", ("abs(-2.5)", "2.5"), abs),
-    Scalar::new(&["sign"], "sign(x)", "-1, 0 or 1: an int for a decimal, else a double.", ("sign(-7)", "-1.0"), sign),
+    Scalar::new(&["abs"], "abs(x)", "The magnitude of x.", ("abs(-2.5)", "2.5"), abs),
+    Scalar::new(
+        &["sign"],
+        "sign(x)",
+        "The sign, as -1, 0 or 1: an int for a decimal, else a double.",
+        ("sign(-7)", "-1.0"),
+        sign,
+    ),
     Scalar::new(
         &["round"],
         "round(x[, places])",
-        "x to that many decimal places, with halves away from zero. Negative places round to tens, hundreds and so on.",
+        "Rounds x to that many decimal places, with halves away from zero. Negative places round to tens, hundreds and so on.",
         ("round(2.345, 2)", "2.35"),
         |call| rounding::round(call, Rounding::HalfUp),
     ),
     Scalar::new(
         &["bround"],
         "bround(x[, places])",
-        "x to that many decimal places, with halves to the even neighbour.",
+        "Rounds x to that many decimal places, with halves to the even neighbour.",
         ("bround(2.345, 2)", "2.34"),
         |call| rounding::round(call, Rounding::HalfEven),
     ),
@@ -56,10 +62,10 @@ pub(crate) static FUNCTIONS: &[Scalar] = &[
         partial(call, |x| (x >= 0.0 || x.is_nan()).then(|| x.sqrt()))
     }),
     Scalar::new(&["cbrt"], "cbrt(x)", "The cube root.", ("cbrt(27)", "3.0"), |call| total(call, f64::cbrt)),
-    Scalar::new(&["power", "pow"], "power(x, y)", "x to the power of y.", ("power(2, 10)", "1024.0"), |call| {
+    Scalar::new(&["power", "pow"], "power(x, y)", "Raises x to the power of y.", ("power(2, 10)", "1024.0"), |call| {
         binary(call, |x, y| Some(if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { x.powf(y) }))
     }),
-    Scalar::new(&["exp"], "exp(x)", "e to the power of x.", ("exp(0)", "1.0"), |call| total(call, f64::exp)),
+    Scalar::new(&["exp"], "exp(x)", "Raises e to the power of x.", ("exp(0)", "1.0"), |call| total(call, f64::exp)),
     Scalar::new(&["ln"], "ln(x)", "The natural logarithm; NULL unless x is positive.", ("ln(1)", "0.0"), |call| {
         partial(call, ln)
     }),
@@ -92,12 +98,16 @@ pub(crate) static FUNCTIONS: &[Scalar] = &[
     Scalar::new(&["sinh"], "sinh(x)", "The hyperbolic sine.", ("sinh(0)", "0.0"), |call| total(call, f64::sinh)),
     Scalar::new(&["cosh"], "cosh(x)", "The hyperbolic cosine.", ("cosh(0)", "1.0"), |call| total(call, f64::cosh)),
     Scalar::new(&["tanh"], "tanh(x)", "The hyperbolic tangent.", ("tanh(0)", "0.0"), |call| total(call, f64::tanh)),
-    Scalar::new(&["degrees"], "degrees(x)", "x radians in degrees.", ("degrees(pi())", "180.0"), |call| {
+    Scalar::new(&["degrees"], "degrees(x)", "Turns radians into degrees.", ("degrees(pi())", "180.0"), |call| {
         total(call, f64::to_degrees)
     }),
-    Scalar::new(&["radians"], "radians(x)", "x degrees in radians.", ("radians(180)", "3.141592653589793"), |call| {
-        total(call, f64::to_radians)
-    }),
+    Scalar::new(
+        &["radians"],
+        "radians(x)",
+        "Turns degrees into radians.",
+        ("radians(180)", "3.141592653589793"),
+        |call| total(call, f64::to_radians),
+    ),
     Scalar::new(&["pi"], "pi()", "The number pi.", ("pi()", "3.141592653589793"), |call| constant(call, consts::PI)),
     Scalar::new(&["e"], "e()", "Euler's number.", ("e()", "2.718281828459045"), |call| constant(call, consts::E)),
     Scalar::new(
@@ -108,13 +118,20 @@ pub(crate) static FUNCTIONS: &[Scalar] = &[
         random::bind,
     )
     .volatile(),
-    Scalar::new(&["factorial"], "factorial(n)", "n! for n from 0 to 20, else NULL.", ("factorial(5)", "120"), |call| {
-        call.signature(&[Param::Int], 1)?;
-        Kernel::new(HiveType::BigInt, |args| {
-            let n = args.int(0);
-            Ok(args.bigints(|row| n.get(row).filter(|n| (0..=20).contains(n)).map(|n| (1..=i64::from(n)).product())))
-        })
-    }),
+    Scalar::new(
+        &["factorial"],
+        "factorial(n)",
+        "The product of 1 to n; NULL unless n is from 0 to 20.",
+        ("factorial(5)", "120"),
+        |call| {
+            call.signature(&[Param::Int], 1)?;
+            Kernel::new(HiveType::BigInt, |args| {
+                let n = args.int(0);
+                Ok(args
+                    .bigints(|row| n.get(row).filter(|n| (0..=20).contains(n)).map(|n| (1..=i64::from(n)).product())))
+            })
+        },
+    ),
     Scalar::new(&["bin"], "bin(n)", "The binary digits of a bigint.", ("bin(13)", "1101"), integers::bin),
     Scalar::new(
         &["conv"],

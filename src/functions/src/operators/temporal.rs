@@ -69,7 +69,8 @@ pub(super) fn interval(call: &mut Call) -> Result<Kernel> {
     fn whole(text: &[u8], size: i128) -> Option<i128> {
         Some(i128::from(str::from_utf8(text::trim(text)).ok()?.parse::<i32>().ok()?) * size)
     }
-    let (ty, parse): (_, fn(&[u8]) -> Option<i128>) = match unit.as_str() {
+    type Parser = fn(&[u8]) -> Option<i128>;
+    let (ty, parse): (_, Parser) = match unit.as_str() {
         "year to month" => (IntervalYearMonth, |text| text::parse_interval_year_month(text).map(i128::from)),
         "year" => (IntervalYearMonth, |text| whole(text, 12).filter(|&months| i32::try_from(months).is_ok())),
         "month" => (IntervalYearMonth, |text| whole(text, 1)),

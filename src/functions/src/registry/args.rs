@@ -110,12 +110,6 @@ impl<'a> Args<'a> {
         self.primitive(index)
     }
 
-    /// One value of any type. Slow.
-    pub fn value(&self, index: usize, row: usize) -> Value {
-        let datum = &self.values[index];
-        Value::from_array(&datum.array, datum.index(row))
-    }
-
     /// The argument as a column, with a constant repeated.
     pub fn array(&self, index: usize) -> ArrayRef {
         self.values[index].expand(self.rows)

@@ -68,6 +68,8 @@ fn over_frames(args: &Batch, frames: Frames, bound: &mut Bound) -> Result<ArrayR
         frames.iter().zip(0..).for_each(|(frame, number)| groups.resize(frame.end as usize, number));
         accumulator.update(&args.slice(0, groups.len()), Some(&groups), frames.len())?;
         return accumulator.take_results(frames.len());
+    } else if let Some(sliding) = &bound.sliding {
+        return sliding(args, frames);
     }
     accumulator.update(args, Some(&(0..args.rows as u32).collect_vec()), args.rows)?;
     over_states(accumulator.take_states(args.rows)?, frames, bound)

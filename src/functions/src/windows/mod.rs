@@ -207,7 +207,7 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
     function!(
         "lag",
         "lag(x[, n[, default]])",
-        "x from n rows earlier in the partition, or 1; the default, or NULL, if there is no such row.",
+        "The x of n rows earlier in the partition, or 1; the default, or NULL, if there is no such row.",
         "lag(x, 1, 0)",
         "[0,10,10]",
         |call| navigation::bind_shift(call, -1)
@@ -215,7 +215,7 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
     function!(
         "lead",
         "lead(x[, n[, default]])",
-        "x from n rows later in the partition, or 1; the default, or NULL, if there is no such row.",
+        "The x of n rows later in the partition, or 1; the default, or NULL, if there is no such row.",
         "lead(x, 1, 0)",
         "[10,30,0]",
         |call| navigation::bind_shift(call, 1)
@@ -223,7 +223,7 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
     function!(
         "first_value",
         "first_value(x[, skip_nulls])",
-        "x from the first row of the frame, or from the first in which it is not NULL.",
+        "The x of the first row of the frame, or of the first in which it is not NULL.",
         "first_value(x)",
         "[10,10,10]",
         |call| navigation::bind_frame_end(call, true)
@@ -231,7 +231,7 @@ pub(crate) static FUNCTIONS: &[WindowFunction] = &[
     function!(
         "last_value",
         "last_value(x[, skip_nulls])",
-        "x from the last row of the frame, or from the last in which it is not NULL.",
+        "The x of the last row of the frame, or of the last in which it is not NULL.",
         "last_value(x)",
         "[10,10,30]",
         |call| navigation::bind_frame_end(call, false)
