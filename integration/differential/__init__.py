@@ -1,0 +1,1 @@
+"""Asks Skep and Apache Hive the same random questions, and reports where their answers differ."""

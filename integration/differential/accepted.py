@@ -1,0 +1,20 @@
+"""Where Skep means to differ from Hive 4.1. Each pattern is searched for in the report of a difference."""
+
+import re
+
+ACCEPTED = {
+    r"^array_(append|remove)\(": "Hive appends nothing to an empty array, and removes nothing from a text table's",
+    r"^map\(.*Hive '\{null:": "a map has no NULL key",
+    r"BETWEEN .* gives False, Hive None": "beyond one bound, a value is outside whatever the other is",
+    r"(<=>|DISTINCT FROM) .* Hive None": "null-safe equality is never NULL",
+    r"^(CASE|if|coalesce|nvl|array|struct)\b.*`(vc|ch)`": "a number or time beside CHAR or VARCHAR is not cut to fit",
+    r"^mask_.*= -(128|32768|2147483648)$": "Hive's masks overflow on the least value of a type",
+    r"^trunc\(.*(e\+19|1234567890123456789)": "Hive's trunc overflows 64 bits",
+    r"^`\w+` - `\w+`.*ts = '19[0-6].*\.\d+'": "Hive's difference of times is a second off before 1970",
+    r"^murmur_hash\(`(de|wide|ts|bin)`": "Hive hashes an internal buffer of these types",
+    r"^hash\(`ts`": "Hive hashes a timestamp in the server's zone",
+}
+
+
+def is_accepted(report: str) -> bool:
+    return any(re.search(pattern, report, re.DOTALL) for pattern in ACCEPTED)

@@ -1,0 +1,85 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  The jars of a HiveServer2 that runs in one process; scripts/apache-hive builds this.
+
+  Maven Central has no hive-service 4.1.0, but the standalone JDBC jar holds its classes, with the libraries that they
+  call renamed. This project's own jar is those classes with the names changed back.
+-->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>skep</groupId>
+  <artifactId>hive-service</artifactId>
+  <version>4.1.0</version>
+  <properties>
+    <hive>4.1.0</hive>
+    <hadoop>3.4.1</hadoop>
+    <tez>0.10.5</tez>
+  </properties>
+  <dependencies>
+    <dependency><groupId>org.apache.hive</groupId><artifactId>hive-exec</artifactId><version>${hive}</version></dependency>
+    <dependency><groupId>org.apache.hive</groupId><artifactId>hive-serde</artifactId><version>${hive}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs-client</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-core</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-common</artifactId><version>${hadoop}</version></dependency>
+    <dependency><groupId>org.apache.tez</groupId><artifactId>tez-dag</artifactId><version>${tez}</version></dependency>
+    <dependency><groupId>org.apache.tez</groupId><artifactId>tez-mapreduce</artifactId><version>${tez}</version></dependency>
+    <dependency><groupId>org.apache.tez</groupId><artifactId>tez-runtime-library</artifactId><version>${tez}</version></dependency>
+    <dependency><groupId>org.apache.derby</groupId><artifactId>derby</artifactId><version>10.14.2.0</version></dependency>
+    <dependency><groupId>org.datanucleus</groupId><artifactId>datanucleus-api-jdo</artifactId><version>6.0.3</version></dependency>
+    <dependency><groupId>org.datanucleus</groupId><artifactId>datanucleus-core</artifactId><version>6.0.10</version></dependency>
+    <dependency><groupId>org.datanucleus</groupId><artifactId>datanucleus-rdbms</artifactId><version>6.0.10</version></dependency>
+    <dependency><groupId>org.datanucleus</groupId><artifactId>javax.jdo</artifactId><version>3.2.0-release</version></dependency>
+    <dependency><groupId>com.zaxxer</groupId><artifactId>HikariCP</artifactId><version>4.0.3</version></dependency>
+    <dependency><groupId>org.antlr</groupId><artifactId>antlr4-runtime</artifactId><version>4.9.3</version></dependency>
+    <dependency><groupId>com.lmax</groupId><artifactId>disruptor</artifactId><version>3.4.4</version></dependency>
+    <dependency><groupId>org.eclipse.jetty</groupId><artifactId>apache-jsp</artifactId><version>9.4.57.v20241219</version></dependency>
+    <dependency><groupId>com.cronutils</groupId><artifactId>cron-utils</artifactId><version>9.2.1</version></dependency>
+    <dependency><groupId>com.github.ben-manes.caffeine</groupId><artifactId>caffeine</artifactId><version>2.8.4</version></dependency>
+    <dependency><groupId>org.apache.commons</groupId><artifactId>commons-dbcp2</artifactId><version>2.12.0</version></dependency>
+    <dependency><groupId>org.springframework</groupId><artifactId>spring-jdbc</artifactId><version>5.3.39</version></dependency>
+    <dependency><groupId>org.apache.curator</groupId><artifactId>curator-recipes</artifactId><version>5.7.1</version></dependency>
+    <dependency>
+      <groupId>org.apache.hive</groupId><artifactId>hive-jdbc</artifactId><version>${hive}</version>
+      <classifier>standalone</classifier>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+  </dependencies>
+  <build>
+    <directory>${work}</directory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals><goal>shade</goal></goals>
+            <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <outputFile>${work}/lib/hive-service.jar</outputFile>
+              <artifactSet><includes><include>org.apache.hive:hive-jdbc:*:*</include></includes></artifactSet>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <includes>
+                    <include>org/apache/hive/service/**</include>
+                    <include>org/apache/hive/hplsql/**</include>
+                  </includes>
+                  <excludes><exclude>org/apache/hive/service/rpc/**</exclude></excludes>
+                </filter>
+              </filters>
+              <relocations>
+                <relocation><pattern>org.apache.hive.org.apache</pattern><shadedPattern>org.apache</shadedPattern></relocation>
+                <relocation><pattern>org.apache.hive.com.google</pattern><shadedPattern>com.google</shadedPattern></relocation>
+                <relocation><pattern>org.apache.hive.com.facebook</pattern><shadedPattern>com.facebook</shadedPattern></relocation>
+                <relocation><pattern>org.apache.hive.io.netty</pattern><shadedPattern>io.netty</shadedPattern></relocation>
+              </relocations>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
