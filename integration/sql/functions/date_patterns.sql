@@ -70,6 +70,10 @@ SELECT s, from_unixtime(unix_timestamp(s, pattern)), unix_timestamp(s) FROM inpu
 SELECT date_format('2024-03-09 01:02:03.045', 'u S F ddd'), date_format('1000-01-10 12:00:00', 'yyyy-MM-dd');
 --> 6 45 2 009 | 1000-01-05
 
+-- They also read a time that comes twice as the second of the two.
+SELECT unix_timestamp('2024-11-03 01:30:00'), unix_timestamp('2024-11-3 1:30', 'y-M-d H:m');
+--> 1730615400 | 1730615400
+
 -- The templates of the SQL standard.
 SELECT CAST(t AS STRING FORMAT 'YYYY-MM-DD"T"HH24:MI:SS.FF'), CAST(t AS STRING FORMAT 'Dy DD MON RR, HH12 a.m.'),
   CAST(t AS STRING FORMAT 'IYYY-IW Q DDD SSSSS FF1'), CAST(t AS STRING FORMAT 'Month/FMMonth FMDD'), CAST(t AS VARCHAR(3) FORMAT 'YYYY')

@@ -173,7 +173,9 @@ struct Scratch<'a> {
 
 fn str_to_map(call: &mut Call) -> Result<Kernel> {
     call.signature(&[Param::OnlyText; 3], 1)?;
-    pad_char(call, 0)?;
+    if call.constant(0).is_some() {
+        pad_char(call, 0)?;
+    }
     call.args.extend([",", ":"].into_iter().skip(call.args.len() - 1).map(Expr::string));
     let (between, after_key) = (compile(call, 1)?, compile(call, 2)?);
     let string = HiveType::String;

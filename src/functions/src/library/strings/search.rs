@@ -1,5 +1,7 @@
 //! Finding and replacing plain text.
 
+use std::mem::discriminant;
+
 use common::{HiveType, Result};
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
@@ -122,7 +124,10 @@ fn find_in_set(call: &mut Call) -> Result<Kernel> {
 fn field(call: &mut Call) -> Result<Kernel> {
     call.arity(2..)?;
     call.expect_rest(0, Param::Primitive)?;
-    let alike = |&index: &usize| call.ty(index) == call.ty(0) || (call.ty(index).is_text() && call.ty(0).is_text());
+    let alike = |&index: &usize| {
+        call.ty(index) == call.ty(0)
+            || (call.ty(0).is_text() && discriminant(call.ty(index)) == discriminant(call.ty(0)))
+    };
     let candidates = (1..call.args.len()).filter(alike).collect_vec();
     Kernel::new(HiveType::Int, move |args| {
         let wanted = &args.values[0];

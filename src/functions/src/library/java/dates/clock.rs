@@ -16,6 +16,10 @@ impl Clock {
         Self { fixed: never_changes.then(|| to_wall_clock(0, &zone)), zone }
     }
 
+    pub fn is_fixed(&self) -> bool {
+        self.fixed.is_some()
+    }
+
     #[inline]
     pub fn wall_clock(&self, instant: i128) -> i128 {
         self.fixed.map_or_else(|| to_wall_clock(instant, &self.zone), |offset| instant + offset)

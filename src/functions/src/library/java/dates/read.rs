@@ -1,6 +1,6 @@
 //! Reads a time by a pattern: first its fields, then the instant that they agree on.
 
-use common::text::{civil_from_days, days_from_civil, days_in_month, split_nanos, to_instant};
+use common::text::{civil_from_days, days_from_civil, days_in_month, split_nanos, to_instant, to_wall_clock};
 use common::{NANOS_PER_DAY, NANOS_PER_SECOND};
 use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
@@ -32,7 +32,9 @@ impl Pattern {
     /// The same, only if the text has every digit in its place and names a time that exists.
     #[inline]
     pub fn read_plain(&self, text: &[u8], clock: &Clock) -> Option<i128> {
-        Some(clock.instant(self.layout.as_ref()?.read(text)?))
+        let wall_clock = self.layout.as_ref()?.read(text)?;
+        let varies = self.dialect == Dialect::Simple && !clock.is_fixed();
+        Some(if varies { later_instant(wall_clock, &clock.zone) } else { clock.instant(wall_clock) })
     }
 
     /// The same, by the general way alone.
@@ -41,7 +43,7 @@ impl Pattern {
             Reading { rest: text.as_bytes(), values: [0; FIELD_COUNT], present: 0, zone: None, dialect: self.dialect };
         reading.items(&self.items)?;
         if self.dialect == Dialect::Simple {
-            return Some(to_instant(reading.simple_wall_clock()?, reading.zone.as_ref().unwrap_or(zone)));
+            return Some(later_instant(reading.simple_wall_clock()?, reading.zone.as_ref().unwrap_or(zone)));
         }
         let midnight = i128::from(reading.date().filter(|_| reading.rest.is_empty())?) * NANOS_PER_DAY;
         // Without a time, Hive takes the start of the day in the session's zone, whatever zone the text names.
@@ -50,6 +52,14 @@ impl Pattern {
             None => to_instant(midnight, zone),
         })
     }
+}
+
+/// `SimpleDateFormat` reads a time that comes twice, at the end of daylight saving, as the second of the two.
+fn later_instant(wall_clock: i128, zone: &TimeZone) -> i128 {
+    let first = to_instant(wall_clock, zone);
+    let soon = first + NANOS_PER_DAY / 8;
+    let second = wall_clock - (to_wall_clock(soon, zone) - soon);
+    if to_wall_clock(second, zone) == wall_clock { second } else { first }
 }
 
 impl Item {
