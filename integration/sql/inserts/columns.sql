@@ -27,6 +27,9 @@ INSERT INTO stock PARTITION (shop = 1) (itme) VALUES ('ham');
 INSERT INTO stock PARTITION (shop = 'north') VALUES ('ham', 1, '');
 --! SemanticException [Error 10248]: Line 1:36 Cannot add partition column shop of type int as it cannot be converted from 'north'
 
+INSERT OVERWRITE TABLE stock PARTITION (shop = '') VALUES ('ham', 1, '');
+--! Partition not found: the value of shop is empty
+
 CREATE TABLE few (item STRING);
 CREATE TABLE totals (shop INT, count INT);
 WITH known AS (SELECT * FROM stock WHERE shop < 3) FROM known

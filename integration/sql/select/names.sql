@@ -2,7 +2,7 @@ CREATE TABLE pets (name STRING, kind STRING, age INT);
 INSERT INTO pets VALUES ('rex', 'dog', 7), ('tom', 'cat', 3), ('kit', 'cat', 1), ('bo', 'dog', NULL), ('eel', NULL, 3);
 
 SELECT *, p.age, age + 1, named_struct('a', 1).a FROM pets p WHERE name = 'rex';
---: p.name string | p.kind string | p.age int | age int | _c4 int | a int
+--: p.name string | p.kind string | p.age int | p.age_1 int | _c2 int | a int
 --> rex | dog | 7 | 7 | 8 | 1
 
 SELECT select_names.pets.name FROM select_names.pets WHERE age = 7;
@@ -45,3 +45,7 @@ INSERT INTO cased SELECT named_struct('ab', 1);
 INSERT INTO folded SELECT s FROM cased;
 SELECT c.s, f.s, c.s.aB FROM cased c JOIN folded f ON c.s = f.s;
 --> {"Ab":1} | {"ab":1} | 1
+
+SET hive.support.quoted.identifiers=column;
+SELECT a.age, b.age, 1 AS n, 2 AS n, b.name, rank() OVER (ORDER BY a.age) FROM pets a JOIN pets b ON FALSE;
+--: a.age int | b.age int | n int | n_1 int | name string | rank_window_0 int

@@ -32,7 +32,6 @@ use std::sync::Arc;
 
 use analyzer::Analyzer;
 use common::catalog::Table;
-use common::settings::language::UNIQUE_COLUMN_NAMES;
 use common::{Code, Environment, Error, Field, Result};
 pub use definitions::{check_condition, check_default, check_macro, expression};
 use hiveql::ast;
@@ -56,7 +55,7 @@ pub struct Analysis {
     pub query: plan::Query,
     /// Empty unless rows go to the client.
     pub result_fields: Vec<Field>,
-    /// Where each result column comes from, in words that still hold when its tables have gained or moved columns.
+    /// For a view: where each column comes from, in words that still hold when its tables gain or move columns.
     pub origins: Vec<String>,
     pub warnings: Vec<String>,
     /// The tables and views that are read.
@@ -64,7 +63,10 @@ pub struct Analysis {
 }
 
 pub fn analyze_query(query: &ast::Query, catalog: &dyn Catalog, env: &Environment) -> Result<Analysis> {
-    analyze_for_client(query, catalog, env, env.settings.get(&UNIQUE_COLUMN_NAMES))
+    let mut analyzer = Analyzer::new(catalog, env);
+    let rows = analyzer.query(query)?;
+    let output = analyzer.client_output(rows);
+    Ok(analyzer.finish(vec![output]))
 }
 
 /// Analyzes the query of a view or of CREATE TABLE AS, whose columns need plain and different names.
@@ -78,18 +80,13 @@ pub fn analyze_body(query: &ast::Query, catalog: &dyn Catalog, env: &Environment
 
 /// Analyzes the query of a view that has its own list of column names.
 pub fn analyze_unnamed(query: &ast::Query, catalog: &dyn Catalog, env: &Environment) -> Result<Analysis> {
-    analyze_for_client(query, catalog, env, false)
+    let mut analyzer = Analyzer::new(catalog, env);
+    let rows = analyzer.query(query)?;
+    Ok(Analysis { origins: rows.scope.origins(), ..analyzer.finish(vec![rows.into_output(plan::Target::Client)]) })
 }
 
 pub fn analyze_insert(insert: &ast::Insert, catalog: &dyn Catalog, env: &Environment) -> Result<Analysis> {
     let mut analyzer = Analyzer::new(catalog, env);
     let outputs = analyzer.insert(insert)?;
     Ok(analyzer.finish(outputs))
-}
-
-fn analyze_for_client(query: &ast::Query, catalog: &dyn Catalog, env: &Environment, qualify: bool) -> Result<Analysis> {
-    let mut analyzer = Analyzer::new(catalog, env);
-    let relation = analyzer.query(query)?;
-    let origins = relation.scope.origins();
-    Ok(Analysis { origins, ..analyzer.finish(vec![relation.into_output(plan::Target::Client, qualify)]) })
 }

@@ -30,13 +30,11 @@ pub fn partition_values(table: &Table, spec: &PartitionSpec, env: &Environment) 
 }
 
 /// The text of the value in the column's type, so that `hour = '01'` and `hour = 1` name one INT partition.
+/// As in Hive, `01` without quotes is the number 1 even for a STRING column.
 pub fn partition_value(value: &ast::Expr, column: &Field, env: &Environment) -> Result<String> {
+    let checks_types = env.settings.get(&CHECK_PARTITION_TYPES);
     let constant = match &value.kind {
-        // A number keeps its digits, as in `month = 01` for a STRING column.
-        ExprKind::Literal(Literal::Number(digits)) if column.ty.is_text() => {
-            Expr::string(digits.trim_end_matches(char::is_alphabetic))
-        }
-        ExprKind::Literal(Literal::Boolean(value)) if column.ty.is_text() => Expr::string(value.to_string()),
+        ExprKind::Literal(Literal::Number(digits)) if !checks_types => Expr::string(digits),
         _ => Analyzer::new(&EmptyCatalog, env).closed_expr(Frame::default(), value)?,
     };
     let text_as = |ty: &HiveType| {
@@ -45,7 +43,7 @@ pub fn partition_value(value: &ast::Expr, column: &Field, env: &Environment) -> 
     };
     let written =
         text_as(&HiveType::String)?.filter(|text| !text.is_empty()).unwrap_or_else(|| DEFAULT_PARTITION.to_owned());
-    if written == DEFAULT_PARTITION || !env.settings.get(&CHECK_PARTITION_TYPES) {
+    if written == DEFAULT_PARTITION || !checks_types {
         return Ok(written);
     }
     text_as(&column.ty).ok().flatten().ok_or_else(|| {

@@ -1,5 +1,7 @@
 //! The names by which SQL knows a plan's columns.
 
+use std::collections::HashMap;
+
 use common::{Code, Error, Result};
 use hiveql::ast::Ident;
 use itertools::Itertools;
@@ -21,8 +23,10 @@ pub struct Scope {
 #[derive(Clone)]
 pub struct Entry {
     pub table: Option<String>,
-    /// Of a table that has no alias.
+    /// Of a table or view.
     pub database: Option<String>,
+    /// The `t` of an item `t.c` of a select list, which tells it from another `c` in the result.
+    pub qualifier: Option<String>,
     pub column: Column,
     pub visibility: Visibility,
 }
@@ -40,7 +44,7 @@ pub enum Visibility {
 
 impl Entry {
     pub fn new(table: Option<&str>, column: Column) -> Self {
-        Self { table: table.map(str::to_owned), database: None, column, visibility: Visibility::Plain }
+        Self { table: table.map(str::to_owned), database: None, qualifier: None, column, visibility: Visibility::Plain }
     }
 
     pub fn is_of(&self, table: &str) -> bool {
@@ -133,12 +137,26 @@ impl Scope {
 }
 
 impl Relation {
-    /// With `qualify`, a column that came from a star is named `table.column`.
-    pub fn into_output(self, target: Target, qualify: bool) -> Output {
-        let column = |Entry { table, column, .. }| match table {
-            Some(table) if qualify => Column { name: format!("{table}.{}", column.name), ..column },
-            _ => column,
-        };
-        Output { plan: self.plan, columns: self.scope.entries.into_iter().map(column).collect(), target }
+    pub fn into_output(self, target: Target) -> Output {
+        Output { plan: self.plan, columns: self.scope.columns().cloned().collect(), target }
+    }
+
+    /// Gives the columns the names that Hive shows to a client, which are all different: `t.c` for a column of a star
+    /// or where `c` would repeat, and failing that `c_1`.
+    pub fn with_unique_names(mut self) -> Self {
+        let entries = &mut self.scope.entries;
+        let uses = entries.iter().map(|entry| entry.column.name.clone()).counts();
+        let mut taken = HashMap::new();
+        for Entry { table, qualifier, column, .. } in entries {
+            if let Some(table) = table.as_ref().or(qualifier.as_ref().filter(|_| uses[&column.name] > 1)) {
+                column.name = format!("{table}.{}", column.name);
+            }
+            while let Some(repeats) = taken.get_mut(&column.name) {
+                *repeats += 1;
+                column.name = format!("{}_{repeats}", column.name);
+            }
+            taken.insert(column.name.clone(), 0);
+        }
+        self
     }
 }

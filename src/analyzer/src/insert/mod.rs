@@ -5,9 +5,7 @@ mod rows;
 use std::sync::Arc;
 
 use common::catalog::{Storage, Table, TableKind};
-use common::settings::language::{
-    DYNAMIC_PARTITION_MODE, DYNAMIC_PARTITIONS, INSERT_INTO_EXTERNAL, UNIQUE_COLUMN_NAMES,
-};
+use common::settings::language::{DYNAMIC_PARTITION_MODE, DYNAMIC_PARTITIONS, INSERT_INTO_EXTERNAL};
 use common::{Code, Environment, Error, Field, Result};
 use hiveql::ast::{self, FileFormat, Insert, InsertClause, InsertTarget, JoinConstraint, QueryBody, StorageFormat};
 use itertools::Itertools;
@@ -53,13 +51,11 @@ impl Analyzer<'_> {
         input: Option<Relation>,
     ) -> Result<Output> {
         match target {
-            InsertTarget::Client => Ok(self
-                .query_over(query, input)?
-                .into_output(Target::Client, self.env.settings.get(&UNIQUE_COLUMN_NAMES))),
+            InsertTarget::Client => self.query_over(query, input).map(|rows| self.client_output(rows)),
             InsertTarget::Directory { path, format, .. } => {
                 let rows = self.query_over(query, input)?;
                 let target = self.directory(path, format, &rows.scope)?;
-                Ok(rows.into_output(target, false))
+                Ok(rows.into_output(target))
             }
             InsertTarget::Table { name, partition, columns, overwrite, if_not_exists } => {
                 let table = self.table(name)?;
@@ -80,6 +76,12 @@ impl Analyzer<'_> {
 
     /// Without a PARTITION clause, every partition column is dynamic.
     fn written_partition(&self, table: &Table, spec: &ast::PartitionSpec) -> Result<Vec<Option<String>>> {
+        // Most often a variable that was set to nothing; the rows must not overwrite the default partition.
+        let empty = ast::ExprKind::Literal(ast::Literal::String(String::new()));
+        if let Some(field) = spec.iter().find(|field| field.value.as_ref().is_some_and(|value| value.kind == empty)) {
+            let message = format!("Partition not found: the value of {} is empty", field.column.name);
+            return Err(Error::semantic(Code::PARTITION_NOT_FOUND, message).at(field.column.position));
+        }
         let values = partition_values(table, spec, self.env)?;
         if !spec.is_empty() && spec.len() < values.len() {
             let columns = table.partition_columns.iter().map(|field| &field.name).join(", ");

@@ -115,31 +115,48 @@ impl Analyzer<'_> {
     fn select_list(&mut self, items: &[SelectItem]) -> Result<Scope> {
         let (mut result, mut names) = (Scope::default(), HashSet::new());
         let inputs: Columns = self.frame().scope.columns().map(|column| column.id).collect();
-        for item in items {
+        for (index, item) in items.iter().enumerate() {
             let expanded = self.expand(&item.expr)?;
             let is_star = expanded.is_some();
             let values = match expanded {
-                Some(columns) => {
-                    columns.into_iter().map(|(entry, expr)| (entry.table, entry.column.name, expr)).collect()
-                }
-                None => {
-                    let name = output_name(item)?.map_or_else(|| format!("_c{}", result.entries.len()), str::to_owned);
-                    vec![(None, name, self.expr(&item.expr)?)]
-                }
+                Some(columns) => columns,
+                None => vec![self.select_item(item, index)?],
             };
-            for (table, name, expr) in values {
-                let is_shadowed = !names.insert(name.clone()) && is_star;
-                let column = match expr.as_column() {
-                    Some(id) if inputs.contains(&id) => Column { id, name, ty: expr.ty.clone() },
-                    _ => self.column(&name, &expr.ty),
+            for (mut entry, expr) in values {
+                if !names.insert(entry.column.name.clone()) && is_star {
+                    entry.visibility = Visibility::Shadowed;
+                }
+                entry.column.id = match expr.as_column() {
+                    Some(id) if inputs.contains(&id) => id,
+                    _ => self.twin(&entry.column).id,
                 };
-                let visibility = if is_shadowed { Visibility::Shadowed } else { Visibility::Plain };
-                result.entries.push(Entry { visibility, ..Entry::new(table.as_deref(), column.clone()) });
-                self.frame().outputs.push(Projection { column, expr });
+                self.frame().outputs.push(Projection { column: entry.column.clone(), expr });
+                result.entries.push(entry);
             }
         }
-
         Ok(result)
+    }
+
+    /// The item under its alias, or else the name that Hive gives it.
+    fn select_item(&mut self, item: &SelectItem, index: usize) -> Result<(Entry, Expr)> {
+        let expr = self.expr(&item.expr)?;
+        let window = self.frame().windows.iter().position(|it| Some(it.function.column.id) == expr.as_column());
+        let (qualifier, name) = match (&item.aliases[..], &item.expr.kind, window) {
+            ([_, second, ..], ..) => {
+                return Err(
+                    Error::semantic(Code(10084), "AS clause has an invalid number of aliases").at(second.position)
+                );
+            }
+            ([alias], ..) => (None, alias.name.clone()),
+            (_, ExprKind::Name(name), _) => (None, name.clone()),
+            (_, ExprKind::Field { operand, name }, _) => match &operand.kind {
+                ExprKind::Name(table) if expr.as_column().is_some() => (Some(table.clone()), name.name.clone()),
+                _ => (None, name.name.clone()),
+            },
+            (_, ExprKind::Call(call), Some(window)) => (None, format!("{}_window_{window}", call.name)),
+            _ => (None, format!("_c{index}")),
+        };
+        Ok((Entry { qualifier, ..Entry::new(None, self.column(&name, &expr.ty)) }, expr))
     }
 
     fn stack(
@@ -204,17 +221,6 @@ impl Analyzer<'_> {
     pub fn project(&mut self, name: &str, expr: Expr) -> Projection {
         Projection { column: self.column(name, &expr.ty), expr }
     }
-}
-
-fn output_name(item: &SelectItem) -> Result<Option<&str>> {
-    Ok(match (&item.aliases[..], &item.expr.kind) {
-        ([alias], _) | ([], ExprKind::Field { name: alias, .. }) => Some(&alias.name),
-        ([], ExprKind::Name(name)) => Some(name),
-        ([], _) => None,
-        ([_, second, ..], _) => {
-            return Err(Error::semantic(Code(10084), "AS clause has an invalid number of aliases").at(second.position));
-        }
-    })
 }
 
 /// Lets the largest parts of `expr` that the select list computes be read from there.

@@ -16,7 +16,7 @@ super::settings! {
     /// With `none`, a name in backticks in a select list is a regular expression for columns. With `standard`,
     /// double quotes enclose a name, not a string.
     QUOTED_IDENTIFIERS: String = "hive.support.quoted.identifiers", "column", one of ["column", "none", "standard"];
-    /// `SELECT *` names each result column `alias.column`.
+    /// `SELECT *` names each result column `alias.column`, and names that would repeat are made different.
     UNIQUE_COLUMN_NAMES: bool = "hive.resultset.use.unique.column.names", "true";
     /// Let INSERT take partition values from its rows.
     DYNAMIC_PARTITIONS: bool = "hive.exec.dynamic.partition", "true";
