@@ -1,6 +1,6 @@
 //! Divides rows into buckets: the shuffle, and the spill of a join or an aggregation.
 
-use arrow::array::{AsArray, UInt32Array};
+use arrow::array::{Array, AsArray, UInt32Array};
 use arrow::datatypes::Int32Type;
 use common::{BATCH_ROWS, Batch, Result};
 use functions::Projector;
@@ -97,7 +97,16 @@ impl BucketWriter {
         let (order, sizes) = counting_sort(&routes, self.buckets.len());
         let used = || sizes.iter().enumerate().filter(|(_, size)| **size > 0);
         let lengths: Vec<_> = used().map(|(_, &size)| size as usize).collect();
-        let chunks = self.store.keep_slices(&batch.take(&UInt32Array::from(order))?, &lengths)?;
+        let mut sorted = batch.take(&UInt32Array::from(order))?;
+        // Long strings move with their rows too, or whoever reads a bucket would miss the cache at each one.
+        for (column, unsorted) in sorted.columns.iter_mut().zip(&batch.columns) {
+            if let Some(strings) = column.as_string_view_opt()
+                && strings.total_buffer_bytes_used() <= unsorted.get_buffer_memory_size()
+            {
+                *column = Arc::new(strings.gc());
+            }
+        }
+        let chunks = self.store.keep_slices(&sorted, &lengths)?;
         used().zip(chunks).for_each(|((bucket, _), chunk)| self.buckets[bucket].push(chunk));
         Ok(())
     }

@@ -15,6 +15,7 @@
 //! Everything that holds rows asks `memory` first, and moves them to the `store`'s scratch files when it says no.
 //! Grouping, joining and sorting all work on `keys` packed into integers.
 
+mod bits;
 mod buckets;
 mod context;
 mod counters;

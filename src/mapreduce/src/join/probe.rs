@@ -11,6 +11,7 @@ use plan::{Column, ColumnId, JoinKind, Side};
 
 use super::hashed::MarkSlice;
 use super::table::{JoinTable, Matches};
+use crate::bits::set_positions;
 use crate::keys::MISSING;
 use crate::operators::ids_of;
 
@@ -166,8 +167,10 @@ impl Probe<'_> {
         };
         if let Some((residual, picks)) = &self.joiner.residual {
             let passing = residual.mask(&self.gather(&pairs, picks.iter().copied())?)?;
+            let passing = set_positions(passing.values(), 0);
             let keep = |rows: Option<&UInt32Array>| -> Vec<u32> {
-                passing.values().set_indices().map(|i| rows.map_or(i as u32, |rows| rows.value(i))).collect()
+                let Some(rows) = rows.map(|rows| &rows.values()[..]) else { return passing.clone() };
+                passing.iter().map(|&i| rows[i as usize]).collect()
             };
             let streamed = keep(pairs.streamed.as_ref());
             if !self.matched.is_empty() {
@@ -198,7 +201,7 @@ impl Probe<'_> {
                 keys.iter_mut().for_each(|key| *key = if *key == MISSING { 0 } else { *key });
                 nulls = Some(NullBuffer::new(found));
             } else {
-                let positions: Vec<u32> = found.set_indices_u32().collect();
+                let positions: Vec<u32> = set_positions(&found, 0);
                 keys = positions.iter().map(|&row| keys[row as usize]).collect();
                 streamed = Some(positions.into());
             }
@@ -222,10 +225,12 @@ impl Probe<'_> {
                     && self.marks.is_some_and(|marks| marks.is_set(candidates[candidates.len() - 1] as usize)))
                 {
                     let taken = candidates.len().min(BATCH_ROWS - hashed.len());
-                    for &candidate in &candidates[..taken] {
-                        hashed.push(candidate);
-                        streamed.push(self.row as u32);
+                    if let [only] = candidates {
+                        hashed.push(*only);
+                    } else {
+                        hashed.extend_from_slice(&candidates[..taken]);
                     }
+                    streamed.resize(hashed.len(), self.row as u32);
                     if taken < candidates.len() {
                         self.skip += taken;
                         break;

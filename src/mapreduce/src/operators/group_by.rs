@@ -30,6 +30,7 @@ pub fn new(group_by: &GroupBy, node: &Node, parent: &Node, setup: &Setup<'_>) ->
             min_reduction: job.env.settings.get(&MIN_REDUCTION),
             check_every: job.env.settings.get(&REDUCTION_CHECK_ROWS).max(1) as usize,
             rows: 0,
+            repeats: 0,
             checked_at: 0,
             gave_up: false,
             clustered: false,
@@ -49,6 +50,8 @@ struct Partial {
     check_every: usize,
     /// Rows in the present groups.
     rows: usize,
+    /// Those of them that had the key of the row before.
+    repeats: usize,
     checked_at: usize,
     gave_up: bool,
     /// The last batch had its keys in runs, and ended the groups.
@@ -82,10 +85,9 @@ impl Operator for Partial {
             let ratio = if full { count as f64 / self.rows as f64 } else { self.projected_ratio() };
             self.gave_up = !groups.is_empty() && ratio > self.min_reduction;
         }
-        let clustered = || groups.windows(2).filter(|pair| pair[0] == pair[1]).count() * 2 > groups.len();
-        let cluster_ends =
-            count >= if self.clustered { GROUPS_OF_CLUSTERED_INPUT / 64 } else { GROUPS_OF_CLUSTERED_INPUT };
-        self.clustered = cluster_ends && clustered();
+        self.repeats += groups.iter().zip(groups.iter().skip(1)).filter(|(a, b)| a == b).count();
+        let most = if self.clustered { GROUPS_OF_CLUSTERED_INPUT / 64 } else { GROUPS_OF_CLUSTERED_INPUT };
+        self.clustered = count >= most && 2 * self.repeats > self.rows;
         if full || self.gave_up || self.clustered {
             self.finish(out).await?;
         }
@@ -100,7 +102,7 @@ impl Operator for Partial {
         if self.aggregator.count() > 0 {
             out.send(self.aggregator.take(Yield::States)?).await?;
         }
-        (self.rows, self.checked_at) = (0, 0);
+        (self.rows, self.repeats, self.checked_at) = (0, 0, 0);
         self.memory.resize(0);
         Ok(())
     }

@@ -9,6 +9,9 @@ use plan::{ColumnId, Expr, Generator};
 
 use super::{Operator, Output, ids_of, positions};
 
+/// About how many rows a table function makes at a time.
+const GENERATED_ROWS: usize = 4 * BATCH_ROWS;
+
 pub struct Filter {
     predicate: Evaluator,
     kept: Vec<usize>,
@@ -72,6 +75,8 @@ pub struct LateralView {
     /// The input columns that are kept, and each output's place among those followed by the generated ones.
     copied: Vec<usize>,
     kept: Vec<usize>,
+    /// Input rows to expand at a time. One row can make thousands, so this follows what the last ones made.
+    step: usize,
 }
 
 impl LateralView {
@@ -80,20 +85,32 @@ impl LateralView {
         let copied: Vec<_> = input.iter().positions(|id| output.contains(id)).collect();
         let available: Vec<_> = copied.iter().map(|&i| input[i]).chain(ids_of(&generator.columns)).collect();
         let kept = positions(&node.columns, &available)?;
-        Ok(Self { generator: RowGenerator::new(generator, input, env)?, copied, kept })
+        Ok(Self { generator: RowGenerator::new(generator, input, env)?, copied, kept, step: 8 })
     }
-}
 
-#[async_trait]
-impl Operator for LateralView {
-    async fn push(&mut self, batch: Batch, out: &mut Output) -> Result<()> {
-        let (origins, generated) = self.generator.evaluate(&batch)?;
+    /// Returns how many rows it made.
+    async fn expand(&self, batch: &Batch, out: &mut Output) -> Result<usize> {
+        let (origins, generated) = self.generator.evaluate(batch)?;
         let copied = batch.project(&self.copied);
         for start in (0..origins.len()).step_by(BATCH_ROWS) {
             let rows = BATCH_ROWS.min(origins.len() - start);
             let mut joined = copied.take(&origins.slice(start, rows))?;
             joined.columns.extend(generated.iter().map(|column| column.slice(start, rows)));
             out.send(joined.project(&self.kept)).await?;
+        }
+        Ok(origins.len())
+    }
+}
+
+#[async_trait]
+impl Operator for LateralView {
+    async fn push(&mut self, batch: Batch, out: &mut Output) -> Result<()> {
+        let mut done = 0;
+        while done < batch.rows && !out.is_satisfied() {
+            let part = batch.slice(done, self.step.min(batch.rows - done));
+            done += part.rows;
+            let made = self.expand(&part, out).await?;
+            self.step = (part.rows * GENERATED_ROWS / made.max(1)).clamp(1, 8 * self.step).min(2 * BATCH_ROWS);
         }
         Ok(())
     }

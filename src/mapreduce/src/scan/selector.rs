@@ -16,7 +16,8 @@ use functions::Evaluator;
 use plan::{ColumnId, Expr};
 
 use super::bounds::may_match;
-use super::codes::{CodeSet, keep_in_table, keep_runs, set_positions};
+use super::codes::{CodeSet, keep_in_table, keep_runs};
+use crate::bits::set_positions;
 use crate::join::KeyFilter;
 
 /// Evaluating every code pays when the block has at least this many rows for each.

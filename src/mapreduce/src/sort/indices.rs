@@ -94,11 +94,37 @@ where
         let full = comparable_rows(rest, rest_options)?;
         let mut start = 0;
         for tie in keys.chunk_by(tied) {
-            indices[start..start + tie.len()].sort_by_key(|&row| full.row(row as usize).data());
+            sort_by_bytes(&mut indices[start..start + tie.len()], &full);
             start += tie.len();
         }
     }
     Ok(indices)
+}
+
+/// Sorts ascending row numbers by their rows, twelve bytes at a time, so that each pass reads each row only once.
+fn sort_by_bytes(indices: &mut [u32], rows: &Rows) {
+    let bytes = |row: u32| rows.row(row as usize).data();
+    if indices.len() <= 3 {
+        return indices.sort_by_key(|&row| bytes(row));
+    }
+    let mut unsorted = vec![(0..indices.len(), 0)];
+    while let Some((range, depth)) = unsorted.pop() {
+        let key = |&row: &u32| {
+            let word = |start: usize| u128::from(leading_bytes(bytes(row).get(start..).unwrap_or_default()));
+            word(depth) << 64 | word(depth + 8) >> 32 << 32 | u128::from(row)
+        };
+        let mut keys: Vec<_> = indices[range.clone()].iter().map(key).collect();
+        keys.sort_unstable();
+        indices[range.clone()].iter_mut().zip(&keys).for_each(|(index, &key)| *index = key as u32);
+        let mut start = range.start;
+        for tie in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
+            // No row is the start of another, so rows that tie to the end of one are equal.
+            if tie.len() > 1 && bytes(tie[0] as u32).len() > depth + 12 {
+                unsorted.push((start..start + tie.len(), depth + 12));
+            }
+            start += tie.len();
+        }
+    }
 }
 
 /// Each row as bytes that compare as the row does. Any two calls with the same types and options agree.
