@@ -38,8 +38,8 @@ SET hive.strict.timestamp.conversion=false;
 SELECT cast(timestamp '1969-12-31 23:59:58.5' AS bigint), cast(timestamp '1970-01-01 00:00:01.25' AS double), cast(1500 AS timestamp), cast(1.5 AS timestamp);
 --> -2 | 1.25 | 1970-01-01 00:00:01.5 | 1970-01-01 00:00:01.5
 
-SELECT cast(1.9999999999 AS timestamp);
---> 1970-01-01 00:00:01.999999999
+SELECT cast(1.9999999999 AS timestamp), cast(1e12 AS timestamp);
+--> 1970-01-01 00:00:01.999999999 | NULL
 
 SET hive.int.timestamp.conversion.in.seconds=true;
 SELECT cast(1500 AS timestamp);

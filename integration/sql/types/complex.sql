@@ -21,6 +21,11 @@ SELECT id, CASE WHEN id = 1 THEN a ELSE array(0) END, coalesce(s[1], s[0]) FROM 
 --> 1 | [10,null,30] | {"n":1,"s":"a\"b"}
 --> 2 | [0] | {"n":3,"s":"d"}
 
+CREATE TABLE capitals (s STRUCT<Name:STRING>);
+INSERT INTO capitals SELECT named_struct('name', 'Ada');
+SELECT s FROM capitals;
+--> {"name":"Ada"}
+
 SELECT map(1, 2) < map(1, 3);
 --! have no order
 

@@ -48,35 +48,52 @@ struct Ngrams {
     tracked: usize,
 }
 
-type Counts = HashMap<Vec<String>, f64>;
+/// By run: its open words, each followed by `WORD_END`.
+type Counts = HashMap<Vec<u8>, f64>;
 
-/// The `count` commonest, commonest first.
-fn commonest(counts: Counts, count: usize) -> impl Iterator<Item = (Vec<String>, f64)> {
-    counts.into_iter().k_smallest_by(count, |a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)))
+/// A byte that UTF-8 never holds.
+const WORD_END: u8 = 0xff;
+
+fn spell<'a>(words: impl Iterator<Item = &'a str>, run: &mut Vec<u8>) {
+    run.clear();
+    for word in words {
+        run.extend_from_slice(word.as_bytes());
+        run.push(WORD_END);
+    }
 }
 
+fn words_of(run: &[u8]) -> impl Iterator<Item = &[u8]> {
+    run[..run.len() - 1].split(|&byte| byte == WORD_END)
+}
+
+/// The `count` commonest, commonest first.
 fn listed(counts: Counts, count: usize) -> Value {
-    let entry = |(words, count): (Vec<String>, f64)| {
-        Value::List(vec![Value::List(words.into_iter().map(Value::Text).collect()), Value::Float(count)])
+    let entry = |(run, times): (&Vec<u8>, &f64)| {
+        let words = words_of(run).map(|word| Value::Text(String::from_utf8_lossy(word).into_owned()));
+        Value::List(vec![Value::List(words.collect()), Value::Float(*times)])
     };
-    if counts.is_empty() { Value::Null } else { Value::List(commonest(counts, count).map(entry).collect()) }
+    let commonest =
+        counts.iter().k_smallest_by(count, |a, b| b.1.total_cmp(a.1).then_with(|| words_of(a.0).cmp(words_of(b.0))));
+    if counts.is_empty() { Value::Null } else { Value::List(commonest.map(entry).collect()) }
 }
 
 impl Ngrams {
-    fn count(&self, counts: &mut Counts, words: Vec<String>, times: f64) {
-        *counts.entry(words).or_default() += times;
+    fn count(&self, counts: &mut Counts, run: &[u8], times: f64) {
+        *counts.entry_ref(run).or_default() += times;
         if counts.len() > 2 * self.tracked {
-            *counts = commonest(std::mem::take(counts), self.tracked).collect();
+            let mut runs = counts.drain().collect_vec();
+            runs.select_nth_unstable_by(self.tracked, |a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+            counts.extend(runs.into_iter().take(self.tracked));
         }
     }
 
     fn add_sentence(&self, counts: &mut Counts, sentence: &ArrayRef) {
-        let words = sentence.as_string_view().iter().flatten().collect_vec();
-        for run in words.windows(self.pattern.len()).rev() {
-            let pairs = run.iter().zip(&self.pattern);
+        let (words, mut run) = (sentence.as_string_view().iter().flatten().collect_vec(), Vec::new());
+        for window in words.windows(self.pattern.len()) {
+            let pairs = window.iter().zip(&self.pattern);
             if pairs.clone().all(|(word, fixed)| fixed.as_ref().is_none_or(|fixed| fixed == word)) {
-                let open = pairs.filter(|(_, fixed)| fixed.is_none()).map(|(word, _)| (*word).to_owned());
-                self.count(counts, open.collect(), 1.0);
+                spell(pairs.filter(|(_, fixed)| fixed.is_none()).map(|(word, _)| *word), &mut run);
+                self.count(counts, &run, 1.0);
             }
         }
     }
@@ -104,9 +121,11 @@ impl Sketch for Ngrams {
     }
 
     fn merge(&self, counts: &mut Counts, exported: &Value) {
+        let mut run = Vec::new();
         for entry in exported.as_list().unwrap_or_default() {
             if let Some([Value::List(words), Value::Float(times)]) = entry.as_list() {
-                self.count(counts, words.iter().filter_map(Value::as_text).map(str::to_owned).collect(), *times);
+                spell(words.iter().filter_map(Value::as_text), &mut run);
+                self.count(counts, &run, *times);
             }
         }
     }
@@ -117,6 +136,6 @@ impl Sketch for Ngrams {
 
     /// A guess, at a few short words for each run.
     fn heap_bytes(counts: &Counts) -> usize {
-        counts.capacity() * 128
+        counts.capacity() * 64
     }
 }

@@ -2,15 +2,14 @@
 
 use arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 use common::HiveType::{self, *};
-use common::text::split_seconds;
+use common::NANOS_PER_DAY;
+use common::text::{days_from_civil, split_seconds};
 
 use super::decimal;
 use crate::vector::{self, with_native};
 
 /// A timestamp is a decimal number of seconds, and is held as one.
 const SECONDS: HiveType = Decimal(38, 9);
-/// Seconds whose days still fit a DATE.
-const SECONDS_IN_RANGE: HiveType = Decimal(23, 9);
 
 pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType) -> ArrayRef {
     let (rows, nulls) = (array.len(), array.nulls().cloned());
@@ -41,13 +40,19 @@ pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType) -> Array
             let milliseconds = retype(&convert(array, from, &Decimal(19, 0)), &Decimal(19, 3));
             convert(&milliseconds, &Decimal(19, 3), to)
         }
-        (Float | Double, Timestamp) => convert(&convert(array, from, &Decimal(38, 24)), &Decimal(38, 24), to),
+        (Float, Timestamp) => convert(&convert(array, from, &Double), &Double, to),
+        (Double, Timestamp) => convert(&convert(array, from, &Decimal(38, 24)), &Decimal(38, 24), to),
         // What is less than a nanosecond is dropped, not rounded.
         (&Decimal(_, scale @ 10..), Timestamp) => {
             let nanos = vector::map(&decimal::wide_values(array), |digits| digits / decimal::power(scale - 9));
             convert(&vector::array(&SECONDS.arrow(), nanos, nulls), &SECONDS, to)
         }
-        (_, Timestamp) => retype(&convert(array, from, &SECONDS_IN_RANGE), to),
+        (_, Timestamp) => {
+            let seconds = convert(array, from, &SECONDS);
+            let [first, end] = [0, 10_000].map(|year| i128::from(days_from_civil(year, 1, 1)) * NANOS_PER_DAY);
+            let in_range = vector::pack(vector::values(&seconds), |nanos| (first..end).contains(&nanos));
+            vector::array(&to.arrow(), vector::buffer(&seconds).clone(), vector::restrict(seconds.nulls(), in_range))
+        }
         (Float | Double, &Decimal(precision, scale)) => decimal::from_floating(array, precision, scale),
         (_, &Decimal(precision, scale)) => decimal::rescale(array, from, precision, scale),
         (&Decimal(_, scale), Double) => decimal::to_doubles(array, scale),
