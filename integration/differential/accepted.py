@@ -11,6 +11,9 @@ ACCEPTED = {
     r"^mask_.*= -(128|32768|2147483648)$": "Hive's masks overflow on the least value of a type",
     r"^trunc\(.*(e\+19|1234567890123456789)": "Hive's trunc overflows 64 bits",
     r"^`\w+` - `\w+`.*ts = '19[0-6].*\.\d+'": "Hive's difference of times is a second off before 1970",
+    r"^chr\(.*Hive ''": "Hive's chr takes the sign from the low 16 bits",
+    r"^`m`\[`.*Hive None": "Hive finds no key of a text table's map by another of its columns",
+    r"`da`.*casting between .* is prohibited": "a date is no more comparable with a number than a timestamp is",
     r"^murmur_hash\(`(de|wide|ts|bin)`": "Hive hashes an internal buffer of these types",
     r"^hash\(`ts`": "Hive hashes a timestamp in the server's zone",
 }

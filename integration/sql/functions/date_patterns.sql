@@ -10,6 +10,12 @@ SELECT from_unixtime(1720000000), from_unixtime(1720000000, 'z zzzz Z X XXX O VV
 SELECT from_unixtime(0, 'yyyy-MM-ddTHH');
 --! T means nothing
 
+SELECT date_format('1970-01-02', 'g'), from_unixtime(unix_timestamp('40588', 'g'));
+--> 40588 | 1970-01-02 00:00:00
+
+SELECT date_format('2024-03-10', 'HH v');
+--! Not supported by Skep: the letter v
+
 --file inputs.txt
 --| 2024-03-09 01:02:03;yyyy-MM-dd HH:mm:ss
 --| 2024-3-9;yyyy-MM-dd

@@ -83,3 +83,6 @@ SELECT repeat('a', 5000) RLIKE '^(a+)+b';
 
 SELECT repeat('a', 60) RLIKE '^(a+)+\\1b';
 --! takes too many steps
+
+SELECT regexp_extract('a123b a12c', '(?<=a\\d{1,2})[a-z]', 0);
+--> c

@@ -176,7 +176,8 @@ fn str_to_map(call: &mut Call) -> Result<Kernel> {
     if call.constant(0).is_some() {
         pad_char(call, 0)?;
     }
-    call.args.extend([",", ":"].into_iter().skip(call.args.len() - 1).map(Expr::string));
+    let defaults = [Regex::new(",")?, Regex::new(":")?];
+    call.args.extend(defaults.iter().map(Regex::pattern).skip(call.args.len() - 1).map(Expr::string));
     let (between, after_key) = (compile(call, 1)?, compile(call, 2)?);
     let string = HiveType::String;
     Kernel::new(HiveType::map(string.clone(), string.clone()), move |args| {
@@ -185,9 +186,10 @@ fn str_to_map(call: &mut Call) -> Result<Kernel> {
         let (mut entries, mut scratch, mut failure) = (Entries::default(), Scratch::default(), Failure::default());
         let bounds = Bounds::collect(args.rows, |row| {
             failure.proceed()?;
-            // Hive reads NULL as the empty map.
+            // Hive reads a NULL text as the empty map, and a NULL separator as the default one.
             if let Some(text) = texts.get(row) {
-                failure.check(entries.read(text, (between.get(row)?, after_key.get(row)?), &mut scratch))?;
+                let separators = (between.get(row).unwrap_or(&defaults[0]), after_key.get(row).unwrap_or(&defaults[1]));
+                failure.check(entries.read(text, separators, &mut scratch))?;
                 for &(key, value) in &entries.pairs {
                     keys.push(row, Some(key));
                     values.push(row, value);

@@ -119,7 +119,7 @@ fn date_format(call: &mut Call) -> Result<Kernel> {
     call.signature(&[Param::Any, Param::OnlyText], 2)?;
     expect_moment(call, 0)?;
     let (dialect, clock) = (Dialect::of(call.env), Clock::new(call.env.zone.clone()));
-    let patterns = Compiled::new(call, 1, move |pattern| Ok(Pattern::new(pattern, dialect).ok()))?;
+    let patterns = Compiled::new(call, 1, move |pattern| Pattern::unless_invalid(pattern, dialect))?;
     Kernel::new(HiveType::String, move |args| {
         let (moments, patterns) = (Moments::of(args, 0), patterns.rows(args)?);
         texts(args, |row, out| {
@@ -172,7 +172,7 @@ fn to_unix_timestamp(call: &mut Call) -> Result<Kernel> {
         });
     }
     let patterns = match (call.args.len(), dialect) {
-        (2, _) => Compiled::new(call, 1, move |pattern| Ok(Pattern::new(pattern, dialect).ok()))?,
+        (2, _) => Compiled::new(call, 1, move |pattern| Pattern::unless_invalid(pattern, dialect))?,
         (_, Dialect::Simple) => Compiled::Constant(Some(Pattern::new(DEFAULT_PATTERN, dialect)?)),
         // Any timestamp with seconds will do.
         _ => {

@@ -18,6 +18,8 @@ pub const MONTHS: [&str; 12] = [
 ];
 pub const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
+/// The modified Julian day of 1970-01-01.
+pub const MODIFIED_JULIAN_EPOCH: i64 = 40_587;
 /// 1582-10-15.
 const FIRST_GREGORIAN_DAY: i32 = -141_427;
 /// From March 1 of the Julian year 0 to 1970-01-01.

@@ -11,6 +11,7 @@ mod write;
 mod zones;
 
 pub use clock::Clock;
+use common::error::Kind;
 use common::settings::functions::{DATETIME_FORMATTER, DATETIME_RESOLVER};
 use common::{Environment, Error, Result};
 use layout::Layout;
@@ -50,6 +51,8 @@ enum Field {
     WeekOfMonth,
     DayOfYear,
     Day,
+    /// Days since 1858-11-17.
+    ModifiedJulianDay,
     /// 1 for the month's first Tuesday, say.
     WeekdayOfMonth,
     /// The place of the day among the seven since the 1st, the 8th and so on.
@@ -141,9 +144,20 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(pattern: &str, dialect: Dialect) -> Result<Self> {
+        let is_generic_zone = |unquoted: &str| unquoted.contains('v');
+        if dialect != Dialect::Simple && pattern.split('\'').step_by(2).any(is_generic_zone) {
+            return Err(Error::unsupported("the letter v in date patterns"));
+        }
         let items = read_items(&mut { pattern }, dialect == Dialect::Simple, 0);
         let items = items.map_err(|cause| Error::execution(format!("Invalid date pattern '{pattern}': {cause}")))?;
         Ok(Self { layout: Layout::new(&items, dialect), items, dialect })
+    }
+
+    /// `None` for a pattern that Java refuses too, which makes some functions answer NULL.
+    pub fn unless_invalid(pattern: &str, dialect: Dialect) -> Result<Option<Self>> {
+        Self::new(pattern, dialect)
+            .map(Some)
+            .or_else(|error| if error.kind == Kind::Unsupported { Err(error) } else { Ok(None) })
     }
 }
 
@@ -257,6 +271,7 @@ fn formatter_item(letter: char, count: usize) -> Option<Item> {
         ('n', ..=MOST_DIGITS) => up_to(Field::Nano, MOST_DIGITS),
         ('A', ..=MOST_DIGITS) => up_to(Field::MilliOfDay, MOST_DIGITS),
         ('N', ..=MOST_DIGITS) => up_to(Field::NanoOfDay, MOST_DIGITS),
+        ('g', ..=MOST_DIGITS) => up_to(Field::ModifiedJulianDay, MOST_DIGITS),
         ('V', 2) => Item::ZoneId,
         ('z', ..=4) => Item::ZoneName(width),
         ('Z', ..=3) => offset(2, None),

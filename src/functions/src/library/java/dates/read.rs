@@ -215,6 +215,9 @@ impl Reading<'_> {
                 let days = rolled_over(year, 1, self.get(Field::DayOfYear)?, days_from_civil)?;
                 (lenient || i64::from(civil_from_days(days).0) == year).then_some(days)?
             }
+            _ if self.get(Field::ModifiedJulianDay).is_some() => {
+                rolled_over(1970, 1, self.get(Field::ModifiedJulianDay)? + 1 - MODIFIED_JULIAN_EPOCH, days_from_civil)?
+            }
             _ => day_of_week(self.get(Field::WeekYear)?, self.get(Field::WeekOfYear)?, self.weekday_from_sunday()?)?,
         };
         self.weekday_from_sunday().is_none_or(|named| named == i64::from(weekday_from_sunday(days))).then_some(days)

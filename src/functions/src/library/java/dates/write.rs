@@ -64,6 +64,7 @@ impl Moment<'_> {
                 i64::from(self.days.wrapping_sub(days_of(self.year, 1, 1))) + 1
             }
             Field::Day => day,
+            Field::ModifiedJulianDay => i64::from(self.days) + MODIFIED_JULIAN_EPOCH,
             Field::WeekdayOfMonth => (day + 6) / 7,
             Field::DayOfAlignedWeek => (day - 1) % 7 + 1,
             Field::Weekday => weekday(self.days).into(),
