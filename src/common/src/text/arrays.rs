@@ -91,7 +91,7 @@ pub fn row_writer<'a>(array: &'a dyn Array, ty: &'a HiveType, zone: &'a TimeZone
     }
 }
 
-/// Not quite JSON: keys keep their types, field names are in lower case, and a union is `{tag:value}`.
+/// Not quite JSON: keys keep their types, and a union is `{tag:value}`.
 fn complex_writer<'a>(array: &'a dyn Array, ty: &'a HiveType, zone: &'a TimeZone) -> RowWriter<'a> {
     let range = |offsets: &[i32], row: usize| offsets[row] as usize..offsets[row + 1] as usize;
     match ty {
@@ -112,12 +112,11 @@ fn complex_writer<'a>(array: &'a dyn Array, ty: &'a HiveType, zone: &'a TimeZone
             })
         }
         HiveType::Struct(fields) => {
-            let names: Vec<_> = fields.iter().map(|field| field.name.to_lowercase()).collect();
             let columns = array.as_struct().columns().iter().zip(fields);
             let members: Vec<_> = columns.map(|(column, field)| member_writer(column, &field.ty, zone)).collect();
             Box::new(move |row, out| {
                 write_separated(out, b"{}", 0..fields.len(), |index, out| {
-                    write_quoted(out, names[index].as_bytes());
+                    write_quoted(out, fields[index].name.as_bytes());
                     out.push(b':');
                     members[index](row, out);
                 });
