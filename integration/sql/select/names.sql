@@ -44,7 +44,10 @@ CREATE TABLE folded (s STRUCT<Ab:INT>);
 INSERT INTO cased SELECT named_struct('ab', 1);
 INSERT INTO folded SELECT s FROM cased;
 SELECT c.s, f.s, c.s.aB FROM cased c JOIN folded f ON c.s = f.s;
---> {"Ab":1} | {"ab":1} | 1
+--> {"ab":1} | {"ab":1} | 1
+
+SELECT s, named_struct('Cd', 2) FROM cased;
+--> {"Ab":1} | {"cd":2}
 
 SET hive.support.quoted.identifiers=column;
 SELECT a.age, b.age, 1 AS n, 2 AS n, b.name, rank() OVER (ORDER BY a.age) FROM pets a JOIN pets b ON FALSE;

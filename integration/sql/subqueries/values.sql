@@ -55,3 +55,11 @@ SELECT name, (WITH same AS (SELECT age FROM pets q WHERE q.kind = p.kind) SELECT
 --> kit | 4
 --> rex | 4
 --> tom | 4
+
+-- A grand total has its row even where the subquery has no input.
+SELECT name, (SELECT sum(n) FROM (SELECT count(*) AS n FROM pets q WHERE q.age < p.age GROUP BY ROLLUP (q.kind)) r) FROM pets p;
+--> bo | 0
+--> eel | 2
+--> kit | 0
+--> rex | 6
+--> tom | 2

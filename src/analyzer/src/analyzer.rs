@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use common::catalog::Table;
-use common::settings::language::UNIQUE_COLUMN_NAMES;
+
 use common::{Environment, Error, Field, HiveType, Result};
 use hiveql::{MAX_DEPTH, ast};
 use plan::{Column, ColumnIds, Output, Plan, Target};
 
 use crate::frame::Frame;
 use crate::query::Cte;
-use crate::scope::Relation;
+
 use crate::{Analysis, Catalog};
 
 /// Views, macros and CTEs can make a short statement stand for a huge one, so these limits apply to what it becomes.
@@ -62,11 +62,6 @@ impl<'a> Analyzer<'a> {
             depth: 0,
             operators: 0,
         }
-    }
-
-    pub fn client_output(&self, rows: Relation) -> Output {
-        if self.env.settings.get(&UNIQUE_COLUMN_NAMES) { rows.with_unique_names() } else { rows }
-            .into_output(Target::Client)
     }
 
     pub fn finish(self, outputs: Vec<Output>) -> Analysis {

@@ -22,6 +22,7 @@ mod insert;
 mod partition;
 mod plans;
 mod query;
+mod result;
 mod scope;
 mod storage;
 mod subquery;
@@ -65,7 +66,7 @@ pub struct Analysis {
 pub fn analyze_query(query: &ast::Query, catalog: &dyn Catalog, env: &Environment) -> Result<Analysis> {
     let mut analyzer = Analyzer::new(catalog, env);
     let rows = analyzer.query(query)?;
-    let output = analyzer.client_output(rows);
+    let output = analyzer.client_output(rows)?;
     Ok(analyzer.finish(vec![output]))
 }
 

@@ -41,6 +41,15 @@ pub fn distinct(plan: Plan, columns: &[Column]) -> Plan {
     group(plan, columns.iter().filter(|it| seen.insert(it.id)).map(Projection::keep).collect(), Vec::new())
 }
 
+/// Of inputs that yield just the columns for `columns`, in order.
+pub fn union_all(inputs: Vec<Plan>, columns: Vec<Column>) -> Plan {
+    let with_ids = |input: Plan| {
+        let ids = input.columns().iter().map(|column| column.id).collect();
+        (input, ids)
+    };
+    Plan::Union { inputs: inputs.into_iter().map(with_ids).collect(), columns }
+}
+
 /// `count(*)`, or `count` of one value.
 pub fn count(value: Option<Expr>, ids: &mut ColumnIds) -> Aggregate {
     let call = AggregateCall { name: "count".into(), args: value.into_iter().collect(), distinct: false, filter: None };

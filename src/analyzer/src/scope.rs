@@ -1,7 +1,5 @@
 //! The names by which SQL knows a plan's columns.
 
-use std::collections::HashMap;
-
 use common::{Code, Error, Result};
 use hiveql::ast::Ident;
 use itertools::Itertools;
@@ -139,24 +137,5 @@ impl Scope {
 impl Relation {
     pub fn into_output(self, target: Target) -> Output {
         Output { plan: self.plan, columns: self.scope.columns().cloned().collect(), target }
-    }
-
-    /// Gives the columns the names that Hive shows to a client, which are all different: `t.c` for a column of a star
-    /// or where `c` would repeat, and failing that `c_1`.
-    pub fn with_unique_names(mut self) -> Self {
-        let entries = &mut self.scope.entries;
-        let uses = entries.iter().map(|entry| entry.column.name.clone()).counts();
-        let mut taken = HashMap::new();
-        for Entry { table, qualifier, column, .. } in entries {
-            if let Some(table) = table.as_ref().or(qualifier.as_ref().filter(|_| uses[&column.name] > 1)) {
-                column.name = format!("{table}.{}", column.name);
-            }
-            while let Some(repeats) = taken.get_mut(&column.name) {
-                *repeats += 1;
-                column.name = format!("{}_{repeats}", column.name);
-            }
-            taken.insert(column.name.clone(), 0);
-        }
-        self
     }
 }

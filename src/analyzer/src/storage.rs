@@ -79,14 +79,14 @@ pub fn storage(format: &StorageFormat, columns: Vec<Field>, env: &Environment) -
         }
         None => {}
     }
+    // In Hive, only ORC and Parquet tables keep the letter case of a struct's members.
     if !storage.serde.ends_with(".OrcSerde") && !storage.serde.ends_with(".ParquetHiveSerDe") {
         storage.columns.iter_mut().for_each(|column| fold_member_case(&mut column.ty));
     }
     Ok(storage)
 }
 
-/// In Hive, only ORC and Parquet tables keep the letter case of a struct's members.
-fn fold_member_case(ty: &mut HiveType) {
+pub fn fold_member_case(ty: &mut HiveType) {
     match ty {
         HiveType::Array(item) | HiveType::Map(_, item) => fold_member_case(item),
         HiveType::Union(members) => members.iter_mut().for_each(fold_member_case),

@@ -51,7 +51,7 @@ impl Analyzer<'_> {
         input: Option<Relation>,
     ) -> Result<Output> {
         match target {
-            InsertTarget::Client => self.query_over(query, input).map(|rows| self.client_output(rows)),
+            InsertTarget::Client => self.query_over(query, input).and_then(|rows| self.client_output(rows)),
             InsertTarget::Directory { path, format, .. } => {
                 let rows = self.query_over(query, input)?;
                 let target = self.directory(path, format, &rows.scope)?;

@@ -57,8 +57,7 @@ impl Analyzer<'_> {
 
     fn union(&mut self, operands: Vec<(Plan, Vec<Column>)>, like: &[Column]) -> (Plan, Vec<Column>) {
         let columns = like.iter().map(|column| self.twin(column)).collect_vec();
-        let inputs = operands.into_iter().map(|(plan, columns)| (plan, columns.iter().map(|it| it.id).collect()));
-        (Plan::Union { inputs: inputs.collect(), columns: columns.clone() }, columns)
+        (plans::union_all(operands.into_iter().map(|(plan, _)| plan).collect(), columns.clone()), columns)
     }
 
     fn match_rows(&mut self, operands: Vec<(Plan, Vec<Column>)>, kind: JoinKind, all: bool) -> (Plan, Vec<Column>) {

@@ -74,11 +74,7 @@ impl Analyzer<'_> {
             only.columns = columns.to_vec();
             return Ok(parts.remove(0));
         }
-        let with_ids = |part: Plan| {
-            let ids = part.columns().iter().map(|column| column.id).collect();
-            (part, ids)
-        };
-        Ok(Plan::Union { inputs: parts.into_iter().map(with_ids).collect(), columns: columns.to_vec() })
+        Ok(plans::union_all(parts, columns.to_vec()))
     }
 }
 

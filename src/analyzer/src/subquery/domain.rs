@@ -133,10 +133,16 @@ impl Analyzer<'_> {
 
     fn push_into_group(&mut self, mut group: GroupBy, domain: &Domain) -> Result<Carrying> {
         let width = group.keys.len();
-        if let Some(sets) = &group.grouping_sets
-            && (sets.sets.iter().any(|set| set.count_ones() as usize == width) || width + domain.outer.len() > 64)
-        {
-            return Err(Error::unsupported("a grand total of ROLLUP or CUBE over rows that depend on an outer query"));
+        if let Some(sets) = &group.grouping_sets {
+            if width + domain.outer.len() > 64 {
+                return Err(Error::invalid(
+                    "Grouping sets can have at most 64 keys, with the outer columns that they read",
+                ));
+            }
+            if let Some(&total) = sets.sets.iter().find(|set| set.count_ones() as usize == width) {
+                let apart = self.grand_total_apart(group, total)?;
+                return self.push(apart, domain);
+            }
         }
         // Without keys there is a row even for no input, so the aggregates are joined back to the whole domain.
         let results =
@@ -155,6 +161,24 @@ impl Analyzer<'_> {
         let (values, all) = self.copy_domain(domain)?;
         let joined = values.join(JoinKind::LeftOuter, plan, Expr::and(plans::all_same(&all, &carried)));
         Ok((joined.select(results.into_iter().chain(all.iter().map(Projection::keep)).collect()), all))
+    }
+
+    /// The set `total` has a row even for no input, as an aggregate without keys does. So it becomes one.
+    fn grand_total_apart(&mut self, group: GroupBy, total: u64) -> Result<Plan> {
+        let (width, whole) = (group.keys.len(), Plan::GroupBy(group));
+        let columns = whole.columns();
+        let (mut others, mut grand) = (self.copy(&whole)?.0, self.copy(&whole)?.0);
+        if let Plan::GroupBy(GroupBy { grouping_sets: Some(sets), .. }) = &mut others {
+            sets.sets.retain(|&set| set != total);
+        }
+        if let Plan::GroupBy(group) = &mut grand {
+            (group.keys, group.grouping_sets) = (Vec::new(), None);
+        }
+        let rolled_up =
+            columns[..width].iter().map(|key| Expr::null(key.ty.clone())).chain([Expr::bigint(total as i64)]);
+        let values = rolled_up.chain(grand.columns().iter().map(Column::expr)).collect_vec();
+        let grand = grand.select(columns.iter().zip(values).map(|(it, value)| self.project(&it.name, value)).collect());
+        Ok(plans::union_all(vec![others, grand], columns))
     }
 
     fn push_into_union(
