@@ -84,3 +84,10 @@ def test_temporary_tables_are_private_and_a_crash_leaves_none(tmp_path):
         server.kill()
         server.start()
         wait_until(lambda: not folder.exists(), "the temporary table to go")
+
+
+def test_the_audit_log_has_what_was_run_and_not_how_it_was_spelt(server, session):
+    session.rows("SET hivevar:victim=audited_table")
+    session.rows("DROP TABLE IF EXISTS ${victim}")
+    audit = server.data_dir / "audit.log"
+    wait_until(lambda: "DROP TABLE IF EXISTS audited_table" in audit.read_text(), "the record")

@@ -21,7 +21,7 @@ SELECT * FROM t;
 
 -- Without a value for it, a partition column comes from the files.
 CREATE TABLE p (n INT) PARTITIONED BY (s STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';
-LOAD DATA LOCAL INPATH '${tmp}/in' INTO TABLE p;
+LOAD DATA LOCAL INPATH '${tmp}/i?/{a,b,*}.txt' INTO TABLE p;
 SELECT * FROM p;
 --> 1 | x
 --> 2 | y

@@ -55,7 +55,16 @@ impl PathGuard {
 
 fn local_path(location: &str) -> Result<&str> {
     match location.split_once(":/") {
-        Some(("file", _)) => Ok(location.strip_prefix("file://").unwrap_or(&location["file:".len()..])),
+        Some((scheme, _)) if scheme.eq_ignore_ascii_case("file") => {
+            let path = &location["file:".len()..];
+            match path.strip_prefix("//").map(|rest| rest.split_at(rest.find('/').unwrap_or(rest.len()))) {
+                Some(("" | "localhost", path)) => Ok(path),
+                Some((host, _)) => {
+                    Err(Error::invalid(format!("{location} names the host {host}; a local path starts with file:///")))
+                }
+                None => Ok(path),
+            }
+        }
         Some((scheme, _)) if !scheme.contains('/') => Err(Error::unsupported(format!("{scheme}:// locations"))),
         _ => Ok(location),
     }
@@ -74,4 +83,30 @@ fn real_path(mut real: PathBuf, path: &Path) -> Result<PathBuf> {
         }
     }
     Ok(real)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_allowed_paths_that_hold_nothing_of_the_servers_resolve() {
+        let paths = |paths: &[&str]| paths.iter().map(PathBuf::from).collect();
+        let guard = PathGuard { allowed: paths(&["/a", "/a/b/data/warehouse"]), denied: paths(&["/a/b/data"]) };
+        for location in ["/a/x", "file:/a/./x/", "FILE:///a/y/../x", "file://localhost/a/x", "/a/b/data/../../x"] {
+            assert_eq!(guard.resolve(location).unwrap(), Path::new("/a/x"));
+        }
+        assert!(guard.resolve("/a/b/data/warehouse/t").is_ok());
+        for (location, reason) in [
+            ("/ab", "--allow-path DIR"),
+            ("/a/..", "--allow-path DIR"),
+            ("/a/b/data/warehouse/../metastore", "belongs to the server"),
+            ("/a/.skep-work-1/trash", "belongs to the server"),
+            ("/a/b", "holds the server's own files"),
+            ("file://a/x", "names the host a"),
+            ("hdfs://a/x", "hdfs:// locations"),
+        ] {
+            assert!(guard.resolve(location).unwrap_err().message.contains(reason), "{location}");
+        }
+    }
 }

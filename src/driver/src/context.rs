@@ -1,7 +1,7 @@
 //! What a running statement has at hand.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use common::catalog::{Database, Table, TableName};
 use common::{Code, Environment, Error, Result};
@@ -22,12 +22,19 @@ pub struct Context {
     pub state: SessionState,
     pub env: Environment,
     pub staging: Staging,
+    /// The text with its variables replaced and its secrets masked, once that is known.
+    pub expanded: OnceLock<String>,
 }
 
 impl Context {
     /// Blocks the statement's thread until the future is done or the statement is stopped.
     pub fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T> {
         self.driver.runtime().block_on(self.operation.stop.run_until_cancelled(future)).ok_or_else(Error::cancelled)
+    }
+
+    /// What the audit log and the trash say was run.
+    pub fn statement_text(&self) -> &str {
+        self.expanded.get().unwrap_or(&self.operation.sql)
     }
 
     pub fn check_cancelled(&self) -> Result<()> {

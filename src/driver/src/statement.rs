@@ -1,7 +1,7 @@
 //! The life of a statement, from its text to its last log line.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use common::settings::functions::TIME_ZONE;
@@ -17,6 +17,7 @@ use crate::context::Context;
 use crate::query::write::Write;
 use crate::query::{self, Planner, explain};
 use crate::secrets::masked;
+use crate::variables::Variables;
 use crate::{Operation, Role, Session, State, ddl, one_line, show};
 
 /// How much of a statement's text its operation keeps.
@@ -57,14 +58,16 @@ pub fn new_context(session: &Arc<Session>, sql: &str, overlay: &[(String, String
     }
     let settings = state.variables.settings.clone();
     let zone = commands::zone(&settings.get(&TIME_ZONE))?;
-    let mut shown = masked(sql, &state.variables.secret_values());
-    shown.truncate(shown.floor_char_boundary(KEPT_SQL_BYTES));
-    shown.shrink_to_fit();
-    let operation = Arc::new(Operation::new(session, shown, zone.clone(), &settings));
+    let operation = Arc::new(Operation::new(session, presentable(sql, &state.variables), zone.clone(), &settings));
     let (user, database, paths) = (session.user.clone(), state.database.clone(), session.paths.clone());
     let env = Environment { settings, zone, started: operation.started, user, database, paths };
     let staging = Staging::new(&driver.areas, &env.paths);
-    Ok(Context { driver, session: session.clone(), operation, state, env, staging })
+    Ok(Context { driver, session: session.clone(), operation, state, env, staging, expanded: OnceLock::new() })
+}
+
+fn presentable(sql: &str, variables: &Variables) -> String {
+    let text = masked(sql, &variables.secret_values());
+    text[..text.floor_char_boundary(KEPT_SQL_BYTES)].to_owned()
 }
 
 async fn enforce_timeout(operation: Arc<Operation>, limit: Duration) {
@@ -104,6 +107,7 @@ pub fn conclude(context: &Context, error: Option<Error>) {
 fn compile_and_execute(context: &Context, sql: &str, compiled: oneshot::Sender<()>) -> Result<()> {
     let (variables, operation) = (&context.state.variables, &context.operation);
     let (sql, undefined) = variables.substitute(sql)?;
+    let expanded = context.expanded.get_or_init(|| presentable(&sql, variables));
     for name in undefined {
         tracing::warn!("The variable ${{{}}} is not defined, so it stays as written", one_line(&name));
     }
@@ -112,8 +116,7 @@ fn compile_and_execute(context: &Context, sql: &str, compiled: oneshot::Sender<(
         _ = compiled.send(());
         return Ok(());
     }
-    let (id, shown, started) =
-        (&operation.query_id, one_line(&masked(&sql, &variables.secret_values())), Instant::now());
+    let (id, shown, started) = (&operation.query_id, one_line(expanded), Instant::now());
     tracing::info!("Compiling command(queryId={id}): {shown}");
     let standard_quotes = context.env.settings.get(&QUOTED_IDENTIFIERS) == "standard";
     let statement = hiveql::parse(&if standard_quotes { hiveql::with_backticks(&sql) } else { sql })?;
@@ -218,7 +221,7 @@ fn audit(context: &Context, state: &State) {
         address = session.address.as_str(),
         query_id = operation.query_id.as_str(),
         database = context.env.database.as_str(),
-        sql = operation.sql.as_str(),
+        sql = context.statement_text(),
         outcome = state.name(),
         error = error.as_deref(),
     );

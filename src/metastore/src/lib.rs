@@ -26,7 +26,7 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::records::{Codec, Key};
 use crate::state::{Entry, Partitions, State};
-use crate::store::{Health, Store};
+use crate::store::{Health, Store, damaged};
 
 /// The values of each partition of one table, in ascending order. It is the same `Arc` until a partition comes or goes.
 pub type PartitionList = Arc<Vec<Arc<[String]>>>;
@@ -63,9 +63,13 @@ impl Metastore {
 
     /// Opens the metastore of a data folder, or creates one if there has never been one.
     pub fn open(data_dir: &Path) -> Result<Self> {
-        let store = Store::open(&data_dir.join("metastore"))?;
-        let codec = Codec::new(data_dir);
-        let state = State::load(&store, &codec).map_err(|error| store.damaged(error.message))?;
+        let (folder, codec) = (data_dir.join("metastore"), Codec::new(data_dir));
+        let open = || -> Result<_> {
+            let store = Store::open(&folder)?;
+            Ok((State::load(&store, &codec).map_err(|error| damaged(&folder, error.message))?, store))
+        };
+        // sled meets some damage with an assertion.
+        let (state, store) = std::panic::catch_unwind(open).map_err(|_| damaged(&folder, "sled cannot read it"))??;
         Ok(Self { health: store.health.clone(), state: RwLock::new(state), store: Mutex::new(Some(store)), codec })
     }
 

@@ -83,10 +83,6 @@ impl Store {
         })
     }
 
-    pub fn damaged(&self, cause: impl Display) -> Error {
-        damaged(&self.folder, cause)
-    }
-
     /// The records under a prefix, each with the rest of its key.
     pub fn scan(&self, prefix: &[u8]) -> impl Iterator<Item = Result<(IVec, IVec)>> + use<> {
         let skip = prefix.len();
@@ -177,7 +173,7 @@ fn sync(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
-fn damaged(folder: &Path, cause: impl Display) -> Error {
+pub fn damaged(folder: &Path, cause: impl Display) -> Error {
     Error::command(format!(
         "The metastore in {} is damaged: {cause}. Move that folder away and run `skep restore` on a backup",
         folder.display()

@@ -42,7 +42,7 @@ super::settings! {
     MSCK_PATH_VALIDATION: String = "hive.msck.path.validation", "throw", one of ["throw", "skip", "ignore"];
     /// Record the number of rows that each statement writes.
     GATHER_STATISTICS: bool = "hive.stats.autogather", "true";
-    /// Also measure the columns of what an INSERT writes. Unless it is set, only when that is at most 1 MiB.
+    /// Also measure the columns of what an INSERT writes. Unless it is set, only up to 1 MiB and 500 columns of all partitions.
     GATHER_COLUMN_STATISTICS: bool = "hive.stats.column.autogather", "true";
     /// Merge the small files that a map-only job writes.
     MERGE_MAP_FILES: bool = "hive.merge.mapfiles", "true";

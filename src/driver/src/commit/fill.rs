@@ -16,7 +16,8 @@ use crate::query::gauge::{self, Measured};
 const LOGGED_FOLDERS: usize = 100;
 /// Measuring columns reads the new files again. Unless a script asks for it, only a write this small pays for that.
 const UNASKED_MEASURE_BYTES: u64 = 1 << 20;
-const UNASKED_MEASURE_FOLDERS: usize = 32;
+/// Counted once for each folder.
+const UNASKED_MEASURE_COLUMNS: usize = 500;
 
 pub struct Incoming {
     pub source: PathBuf,
@@ -61,7 +62,8 @@ impl Commit<'_> {
     pub(super) fn plan_fills(&mut self) -> Result<Vec<Filled>> {
         let (settings, fills) = (&self.context.env.settings, std::mem::take(&mut self.fills));
         let bytes: u64 = fills.values().flat_map(|fill| &fill.files).map(|file| file.bytes).sum();
-        let is_small = bytes <= UNASKED_MEASURE_BYTES && fills.len() <= UNASKED_MEASURE_FOLDERS;
+        let columns: usize = fills.values().map(|fill| fill.folder.table.storage.columns.len()).sum();
+        let is_small = bytes <= UNASKED_MEASURE_BYTES && columns <= UNASKED_MEASURE_COLUMNS;
         let measure =
             settings.get(&GATHER_STATISTICS) && settings.explicit(&GATHER_COLUMN_STATISTICS).unwrap_or(is_small);
         fills.into_values().map(|fill| self.plan_fill(fill, measure)).collect()

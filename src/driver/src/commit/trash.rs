@@ -94,19 +94,20 @@ impl Draft {
             return Ok(None);
         }
         let temporary = definitions == 0 && paths.iter().all(|(path, _)| path.starts_with(&context.session.folder));
-        let sql = &context.operation.sql;
+        let removed = serde_json::to_vec(&self.removed).map_err(io::Error::from)?;
+        let sql = context.statement_text();
         let entry = TrashEntry {
             version: MANIFEST_VERSION,
             id: self.id().to_owned(),
             time: Timestamp::now().as_millisecond(),
             user: context.session.user.clone(),
             statement: crate::one_line(&sql[..sql.floor_char_boundary(KEPT_STATEMENT_BYTES)]),
-            bytes: self.bytes,
+            bytes: self.bytes + removed.len() as u64,
             purged: self.purge || temporary,
         };
         let path = context.staging.folder_for(&context.driver.areas.home)?.join("manifest.json");
         let write = || -> io::Result<()> {
-            let lines = [serde_json::to_vec(&entry)?, serde_json::to_vec(&self.removed)?];
+            let lines = [serde_json::to_vec(&entry)?, removed];
             let mut file = File::create(&path)?;
             file.write_all(&lines.join(&b'\n'))?;
             file.sync_all()

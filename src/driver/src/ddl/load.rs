@@ -1,6 +1,7 @@
 //! LOAD DATA. Files that can enter the table as they are get copied (LOCAL) or moved. Where their rows first have to
 //! be divided among partitions or buckets, or come in another format, the statement runs as an INSERT.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -62,27 +63,36 @@ pub fn load(context: &Context, load: &Load) -> Result<()> {
     commit.apply()
 }
 
-/// The files that a path names. It may be a folder, and may hold `*`, `?` and `[...]`.
+/// The files that a path names. It may be a folder, and may hold `*`, `?`, `[...]` and one `{a,b}`.
 fn sources(context: &Context, written: &str) -> Result<Vec<DataFile>> {
     let path = context.resolve(written)?;
-    let mut places = vec![path.clone()];
-    if !path.exists() {
+    let is_visible = |path: &PathBuf| !path.file_name().unwrap_or_default().to_string_lossy().starts_with(['_', '.']);
+    let mut places = BTreeSet::from_iter((path.is_dir() || (path.exists() && is_visible(&path))).then(|| path.clone()));
+    for pattern in alternatives(&path.to_string_lossy().replace("**", "*")).iter().filter(|_| !path.exists()) {
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
-        let matched = glob::glob_with(&path.to_string_lossy(), options).into_iter().flatten().flatten();
-        places = matched.map(|path| context.resolve(&path.to_string_lossy())).try_collect()?;
+        context.resolve(pattern)?;
+        for found in glob::glob_with(pattern, options).into_iter().flatten().flatten().filter(is_visible) {
+            // The refusal must not give away the name of what lies outside.
+            let outside =
+                |_| Error::invalid(format!("{written} matches a path that SQL cannot reach; see --allow-path"));
+            places.insert(context.resolve(&found.to_string_lossy()).map_err(outside)?);
+        }
     }
-    let visible = |path: &&PathBuf| {
-        path.is_dir() || !path.file_name().unwrap_or_default().to_string_lossy().starts_with(['_', '.'])
-    };
-    let lists: Vec<_> =
-        places.iter().filter(visible).map(|path| formats::list_files(path, &context.env)).try_collect()?;
-    if lists.is_empty() {
-        return Err(Error::semantic(
-            Code(10027),
-            format!("Invalid path '{written}': No files matching path {}", path.display()),
-        ));
+    if places.is_empty() {
+        let message = format!("Invalid path '{written}': No files matching path {}", path.display());
+        return Err(Error::semantic(Code(10027), message));
     }
-    Ok(lists.concat())
+    places.iter().map(|place| formats::list_files(place, &context.env)).flatten_ok().collect()
+}
+
+/// Spells out the first `{a,b}` of a pattern.
+fn alternatives(pattern: &str) -> Vec<String> {
+    match pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
+        Some((before, (choices, after))) => {
+            choices.split(',').map(|choice| format!("{before}{choice}{after}")).collect()
+        }
+        None => vec![pattern.to_owned()],
+    }
 }
 
 /// Copies what is not to be moved into a staging folder. A link is always copied: moving it could break it.
