@@ -14,6 +14,10 @@ ACCEPTED = {
     r"^chr\(.*Hive ''": "Hive's chr takes the sign from the low 16 bits",
     r"^`m`\[`.*Hive None": "Hive finds no key of a text table's map by another of its columns",
     r"`da`.*casting between .* is prohibited": "a date is no more comparable with a number than a timestamp is",
+    r"^nullif\(.*Hive None": "nullif compares as = does; Hive first cuts the second value to the first's type",
+    r"^(least|greatest)\(.*`(s|s2|st|vc|ch)`.*Skep gives None": "text that does not convert is NULL, as for <",
+    r"^b?round\(`(ti|si|i|bi)`.*Skep gives None": "a rounded integer that does not fit is NULL",
+    r"^conv\(.*Skep gives None, Hive '0'": "empty text is no number, as Hive itself says of a constant",
     r"^murmur_hash\(`(de|wide|ts|bin)`": "Hive hashes an internal buffer of these types",
     r"^hash\(`ts`": "Hive hashes a timestamp in the server's zone",
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use arrow::array::AsArray;
+use arrow::datatypes::Int64Type;
 use common::text::{civil_from_days, days_from_civil, write_int};
 use common::{HiveType, Result, Value};
 use plan::Expr;
@@ -9,7 +11,7 @@ use plan::Expr;
 use super::digests::write_digest;
 use super::output::texts;
 use super::strings::{char_count, computed_type, pad_char};
-use crate::registry::{Args, Call, Datum, Kernel, Param, Scalar};
+use crate::registry::{Call, Kernel, Param, Scalar};
 
 pub static FUNCTIONS: &[Scalar] = &[
     Scalar::new(
@@ -159,10 +161,10 @@ fn mask(call: &mut Call, part: Option<Hidden>) -> Result<Kernel> {
             Ok(args.dates(|row| Some(stand_ins.date(dates.get(row)?))))
         }),
         _ if ty.is_integer() => Kernel::new(ty.clone(), move |args| {
-            let wide = [Datum::column(crate::cast_array(&args.array(0), &ty, &HiveType::BigInt, &env)?)];
-            let (numbers, mut text) = (Args { values: &wide, rows: args.rows }.bigint(0), Vec::new());
-            let masked = args.bigints(|row| {
-                let number = numbers.get(row)?;
+            let wide = crate::cast_array(&args.array(0), &ty, &HiveType::BigInt, &env)?;
+            let (mut numbers, mut text) = (wide.as_primitive::<Int64Type>().iter(), Vec::new());
+            let masked = args.bigints(|_| {
+                let number = numbers.next()??;
                 text.clear();
                 write_int(&mut text, number);
                 let digits = &text[usize::from(number < 0)..];

@@ -25,6 +25,7 @@ mod masks;
 mod output;
 mod regexps;
 mod strings;
+mod truncate;
 mod xml;
 
 pub(crate) use generators::FUNCTIONS as GENERATORS;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use arrow::array::AsArray;
 use arrow::datatypes::{Date32Type, Int32Type};
 use common::text::{civil_from_days, days_from_civil, parse_timestamp, split_nanos, write_date};
-use common::{HiveType, MAX_PRECISION, NANOS_PER_DAY, NANOS_PER_SECOND, Result, Value};
-use plan::Expr;
+use common::{HiveType, NANOS_PER_DAY, NANOS_PER_SECOND, Result};
 
 use super::{Moments, expect_moment};
 use crate::library::java::dates::calendar::{iso_week, weekday, weekday_from_sunday};
 use crate::library::output::texts;
+use crate::library::truncate::trunc_number;
 use crate::registry::{Call, Kernel, Param, Scalar};
 
 pub static FUNCTIONS: &[Scalar] = &[
@@ -274,51 +274,4 @@ fn trunc(call: &mut Call) -> Result<Kernel> {
             dates.get(row).map(|days| write_date(&mut out.bytes, first_day(days, months)))
         })
     })
-}
-
-fn trunc_number(call: &mut Call) -> Result<Kernel> {
-    call.args.extend((call.args.len() == 1).then(|| Expr::int(0)));
-    if !call.ty(1).is_integer() && *call.ty(1) != HiveType::Void {
-        return Err(call.wrong_type(1, "an integer"));
-    }
-    call.cast(1, &HiveType::Int)?;
-    let (from, env) = (call.ty(0).clone(), call.env.clone());
-    let (working, to) = match (&from, call.constant(1).and_then(Value::as_int)) {
-        (&HiveType::Decimal(precision, scale), places) => {
-            let kept = places.map_or(scale, |it| it.clamp(0, (MAX_PRECISION - (precision - scale)).into()) as u8);
-            (HiveType::Decimal(MAX_PRECISION, scale), HiveType::Decimal((precision - scale + kept).max(1), kept))
-        }
-        _ if from.is_integer() => (HiveType::Decimal(MAX_PRECISION, 0), from.clone()),
-        _ => (HiveType::Double, from.clone()),
-    };
-    Kernel::new(to.clone(), move |args| {
-        let (numbers, places) = (crate::cast_array(&args.array(0), &from, &working, &env)?, args.int(1));
-        let data = [crate::registry::Datum::column(numbers)];
-        let numbers = crate::registry::Args { values: &data, rows: args.rows };
-        let cut = if let HiveType::Decimal(_, scale) = working {
-            let values = numbers.nanos(0);
-            args.primitives::<arrow::datatypes::Decimal128Type>(working.arrow(), |row| {
-                let (value, dropped) = (values.get(row)?, i32::from(scale).saturating_sub(places.get(row)?).max(0));
-                Some(10_i128.checked_pow(dropped as u32).map_or(0, |unit| value - value % unit))
-            })
-        } else {
-            let values = numbers.double(0);
-            args.doubles(|row| Some(trunc_double(values.get(row)?, places.get(row)?)))
-        };
-        crate::cast_array(&cut, &working, &to, &env)
-    })
-}
-
-/// Cuts the exact binary value, so 1.15, which is a little less than that, gives 1.14.
-fn trunc_double(value: f64, places: i32) -> f64 {
-    let unit = 10_f64.powi(places.saturating_abs());
-    if places < 0 {
-        return if unit > value.abs() { 0.0 } else { (value / unit).trunc() * unit };
-    }
-    let scaled = value * unit;
-    if !scaled.is_finite() || scaled.abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64 {
-        return value;
-    }
-    let was_rounded_up = scaled.fract() == 0.0 && value.mul_add(unit, -scaled) * value < 0.0;
-    (scaled.trunc() - if was_rounded_up { value.signum() } else { 0.0 }) / unit + 0.0
 }

@@ -1,6 +1,7 @@
 //! Making one text of several values.
 
 use arrow::array::{Array, AsArray};
+use arrow::datatypes::Decimal128Type;
 use common::{Error, HiveType, Result};
 use itertools::{Either, Itertools};
 
@@ -193,7 +194,7 @@ fn format_number(call: &mut Call) -> Result<Kernel> {
         let (patterns, mut digits) = (patterns.as_ref().map(|it| it.rows(args)).transpose()?, Digits::default());
         texts(args, |row, out| {
             match scale {
-                Some(scale) => digits.set_decimal(args.nanos(0).get(row)?, scale),
+                Some(scale) => digits.set_decimal(args.primitive::<Decimal128Type>(0).get(row)?, scale),
                 None => digits.set_double(args.double(0).get(row)?),
             }
             if let Some(patterns) = &patterns {
