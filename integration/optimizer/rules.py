@@ -13,11 +13,12 @@ NO_FILTERS = {"hive.tez.dynamic.semijoin.reduction": "false"}
 
 
 def create_tables(session: Session, thousands: int) -> None:
-    """`sales` has that many thousand rows, `people` a tenth as many, and the other large tables are forms of `sales`."""
+    """`sales` has that many thousand rows and `people` a tenth as many. The other large tables copy `sales`."""
     people = thousands * 100
     series = "SELECT pos AS n FROM (SELECT 1) one LATERAL VIEW posexplode(split(space({} - 1), ' ')) s AS pos, blank"
     columns = "(id INT, person INT, item INT, amount INT)"
     for sql in [
+        "SET hive.stats.column.autogather=false",
         f"CREATE TABLE thousand AS {series.format(1000)}",
         f"CREATE VIEW numbers AS SELECT a.n + b.n * 1000 AS n FROM thousand a, ({series.format(thousands)}) b",
         f"CREATE TABLE sales {columns} PARTITIONED BY (day INT) STORED AS PARQUET",
@@ -45,6 +46,7 @@ def create_tables(session: Session, thousands: int) -> None:
         "INSERT OVERWRITE TABLE skewed "
         "SELECT id, CASE WHEN id % 2 = 0 THEN 7 WHEN id % 100 = 1 THEN NULL ELSE person END, item, amount FROM lines",
         "CREATE TABLE copy8 LIKE sorted8",
+        "CREATE TABLE by_item (id INT) PARTITIONED BY (item INT)",
         "CREATE TABLE first_half (id INT)",
         "CREATE TABLE second_half (id INT)",
     ]:
@@ -77,6 +79,9 @@ TOTALS = (
     "SELECT person FROM t WHERE total = (SELECT max(total) FROM t)"
 )
 
+# A sum of doubles depends on the order of the rows, so its readers must share one run of it.
+ROOTS = "WITH t AS (SELECT day, item, sum(sqrt(amount)) AS total FROM sales GROUP BY day, item)"
+
 EXAMPLES = [
     Example(
         "ConstantPropagate",
@@ -107,6 +112,13 @@ EXAMPLES = [
         count_of("days d JOIN sales a ON a.day = d.day WHERE d.day = 3"),
         count_of("sales a LEFT JOIN (SELECT * FROM days WHERE day = 3) d ON a.day = d.day"),
         NO_FILTERS,
+    ),
+    Example(
+        "PushIntoSharedPlans",
+        "hive.optimize.ppd",
+        "files read",
+        f"{ROOTS} SELECT count(*) FROM t a JOIN t b ON a.item = b.item WHERE a.day = 1 AND b.day = 2",
+        f"{ROOTS} SELECT count(*) FROM t a JOIN t b ON a.item = b.item WHERE a.day = 1",
     ),
     Example(
         "SimplifyOuterJoins",
@@ -171,6 +183,7 @@ EXAMPLES = [
         "FROM lines INSERT OVERWRITE TABLE first_half SELECT id WHERE amount = 1 "
         "INSERT OVERWRITE TABLE second_half SELECT max(id) GROUP BY item",
         "SELECT count(*) FROM (SELECT id FROM sales WHERE day = 1 UNION ALL SELECT id FROM sales WHERE day = 2) u",
+        {"skep.cache.enabled": "false"},
     ),
     Example(
         "MergeAggregations",
@@ -207,7 +220,7 @@ EXAMPLES = [
         "hive.transpose.aggr.join",
         "rows",
         "SELECT kind, sum(amount) FROM sales a JOIN items i ON a.item = i.item GROUP BY kind",
-        "SELECT kind, count(*) FROM items i LEFT JOIN sales a ON a.item = i.item GROUP BY kind",
+        "SELECT kind, sum(coalesce(amount, 1)) FROM items i LEFT JOIN sales a ON a.item = i.item GROUP BY kind",
     ),
     Example(
         "SkewedGroupBy",

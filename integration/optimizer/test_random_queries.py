@@ -105,8 +105,11 @@ class Generator:
     def joined_group(self, depth):
         aliases, text = self.joined(depth)
         k, s, value = f"{self.pick(aliases)}.k", f"{self.pick(aliases)}.s", self.number(aliases)
-        count = f"count({self.pick(['*', value])})"
-        return f"SELECT {k} AS k, CAST({count} AS INT) AS j, {s} AS s, CAST(sum({value}) AS INT) AS v FROM {text} GROUP BY {k}, {s}"
+        guarded = f"CASE WHEN {self.condition(aliases, 0)} THEN {value} END"
+        count = f"count({self.pick(['*', value, guarded])})"
+        value = self.pick([value, guarded])
+        columns = f"{k} AS k, CAST({count} AS INT) AS j, {s} AS s, CAST(sum({value}) AS INT) AS v"
+        return f"SELECT {columns} FROM {text} GROUP BY {k}, {s}"
 
     def subquery(self, depth):
         inner = f"FROM {self.source(depth)} b WHERE {self.condition(['b'], 1)}"

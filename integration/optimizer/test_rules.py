@@ -65,6 +65,16 @@ def test_only_the_columns_that_are_used_are_read(shop):
     )
 
 
+def test_rows_are_sorted_by_partition_only_when_there_are_many(shop):
+    insert = "INSERT OVERWRITE TABLE by_item SELECT id, {} FROM sales"
+    assert "SortedDynPartitionOptimizer" not in rules_applied(shop, insert.format("day"))
+    assert "SortedDynPartitionOptimizer" in rules_applied(shop, insert.format("person"))
+    with configured(shop, {"hive.optimize.sort.dynamic.partition.threshold": "5"}):
+        assert counters(shop, insert.format("day"))["rows shuffled"] == THOUSANDS * 1000
+        shop.rows(insert.format("day"))
+    assert shop.rows("SELECT count(DISTINCT INPUT__FILE__NAME), count(*) FROM by_item") == [(10, THOUSANDS * 1000)]
+
+
 def test_count_distinct_is_spread_over_the_reducers(shop):
     with configured(shop, {"mapreduce.job.reduces": "4"}):
         assert counters(shop, "SELECT count(DISTINCT id) FROM sales")["largest task"] < THOUSANDS * 1000 / 3

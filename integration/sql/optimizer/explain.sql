@@ -1,4 +1,5 @@
 -- The plans of a warehouse's everyday queries, in Hive's format.
+SET hive.stats.column.autogather=false;
 CREATE TABLE holding (trade_id STRING, prd_no STRING, mkt_val DOUBLE) PARTITIONED BY (busi_date STRING);
 INSERT INTO holding VALUES
   ('11592', '7', 10.5, '2017-03-16'), ('11592', '0', 3.0, '2017-03-16'), ('20001', '8', 1.0, '2017-03-16'),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use common::catalog::{DataFile, Table};
-use common::{Batch, Result, Value};
+use common::{Batch, Result};
 use plan::{FileSummary, ScanFolder};
 
 pub trait Warehouse {
@@ -29,14 +29,7 @@ pub struct PartitionIndex {
 }
 
 impl PartitionIndex {
-    /// Each of `partitions` has one value for each partition column, as in [`ScanFolder::partition_values`].
-    pub fn new(table: &Table, partitions: &[Vec<Value>]) -> Self {
-        let columns = table.partition_columns.iter().enumerate().map(|(position, column)| {
-            Value::to_array(&column.ty, &partitions.iter().map(|values| &values[position]).collect::<Vec<_>>())
-        });
-        Self { values: Batch::new(columns.collect(), partitions.len()) }
-    }
-
+    /// A column for each partition column, typed as in [`ScanFolder::partition_values`].
     pub fn from_columns(values: Batch) -> Self {
         Self { values }
     }

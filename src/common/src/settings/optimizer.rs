@@ -33,7 +33,7 @@ super::settings! {
     REORDER_JOINS: bool = "hive.cbo.enable", "true";
     /// Aggregate in the mappers before the shuffle.
     MAP_AGGREGATION: bool = "hive.map.aggr", "true";
-    /// Aggregate partly below a join when that leaves far fewer rows to join.
+    /// Aggregate partly below a join. Unless it is set, only when that leaves far fewer rows to join.
     AGGREGATE_BELOW_JOINS: bool = "hive.transpose.aggr.join", "true";
     /// Aggregate in two jobs, of which the first spreads the rows at random.
     SKEWED_GROUP_BY: bool = "hive.groupby.skewindata", "false";

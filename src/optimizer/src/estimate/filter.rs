@@ -3,7 +3,7 @@
 use plan::{Expr, ExprKind};
 
 use super::{ColumnEstimate, Relation};
-use crate::facts::{is_never_true, is_true, reads_columns};
+use crate::facts::{allowed_values, conjuncts, is_never_true, is_true, reads_columns};
 
 /// Shares for conditions that the statistics say nothing about.
 const UNKNOWN: f64 = 0.25;
@@ -41,7 +41,11 @@ impl Relation {
             _ if is_true(condition) => 1.0,
             _ if is_never_true(condition) => 0.0,
             ExprKind::And(terms) => terms.iter().map(|term| self.restrict(term)).product(),
-            ExprKind::Or(terms) => 1.0 - terms.iter().map(|term| 1.0 - self.selectivity(term)).product::<f64>(),
+            ExprKind::Or(terms) => {
+                let share = 1.0 - terms.iter().map(|term| 1.0 - self.selectivity(term)).product::<f64>();
+                self.keep_listed_values(terms);
+                share
+            }
             ExprKind::InList { operand, values } => self.keep_values(operand, values.len() as f64),
             ExprKind::Call { name, args } => self.restrict_by_call(name, args),
             _ => UNKNOWN,
@@ -77,6 +81,16 @@ impl Relation {
             column.distinct = column.distinct.min(count);
         });
         share * (1.0 - column.null_share)
+    }
+
+    /// Narrows each column that all alternatives limit to some values.
+    fn keep_listed_values(&mut self, alternatives: &[Expr]) {
+        for (id, column) in &mut self.columns {
+            let listed = |alternative| conjuncts(alternative).iter().filter_map(allowed_values).find(|it| it.0 == *id);
+            if let Some(count) = alternatives.iter().map(|it| Some(listed(it)?.1.len() as f64)).sum::<Option<f64>>() {
+                (column.domain, column.distinct) = (column.domain.min(count), column.distinct.min(count));
+            }
+        }
     }
 
     fn keep_range(&mut self, operand: &Expr, bound: &Expr, is_upper: bool, inclusive: bool) -> f64 {

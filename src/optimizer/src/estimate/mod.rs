@@ -121,17 +121,23 @@ impl Relation {
         self.columns.iter().map(|(_, column)| column.width).sum()
     }
 
-    /// The number of different combinations of these values.
+    /// The number of different combinations of these values that the rows hold.
     pub fn groups<'a>(&self, keys: impl IntoIterator<Item = &'a Expr>) -> f64 {
-        // The columns of one table cannot combine in more ways than it has rows.
+        self.combinations(keys).min(self.rows).max(1.0)
+    }
+
+    /// The number of ways in which these values could combine, however few the rows are.
+    pub fn combinations<'a>(&self, keys: impl IntoIterator<Item = &'a Expr>) -> f64 {
+        // The columns of a smaller table that was joined cannot combine in more ways than it has rows.
         let mut by_origin: Vec<(Option<(ColumnId, f64)>, f64)> = Vec::new();
         for key in keys.into_iter().map(|key| self.of(key)) {
-            match by_origin.iter_mut().find(|(origin, _)| origin.is_some() && *origin == key.origin) {
-                Some((origin, count)) => *count = (*count * key.distinct).min(origin.map_or(0.0, |(_, rows)| rows)),
-                None => by_origin.push((key.origin, key.distinct)),
+            let origin = key.origin.filter(|(_, rows)| *rows < self.rows);
+            match by_origin.iter_mut().find(|(other, _)| origin.is_some() && *other == origin) {
+                Some((_, count)) => *count = (*count * key.distinct).min(origin.map_or(0.0, |(_, rows)| rows)),
+                None => by_origin.push((origin, key.distinct)),
             }
         }
-        by_origin.iter().map(|(_, count)| count).product::<f64>().min(self.rows).max(1.0)
+        by_origin.iter().map(|(_, count)| count).product()
     }
 
     /// The same kind of rows, but this many: fewer rows hold fewer different values.

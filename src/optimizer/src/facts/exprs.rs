@@ -88,6 +88,13 @@ pub fn equals(left: Expr, right: Expr) -> Expr {
     Expr::predicate("=", vec![left, right])
 }
 
+/// The value where the condition, if there is one, is true, and NULL elsewhere.
+pub fn only_if(condition: Option<Expr>, value: Expr) -> Expr {
+    let Some(condition) = condition else { return value };
+    let (ty, otherwise) = (value.ty.clone(), Box::new(Expr::null(value.ty.clone())));
+    Expr { kind: ExprKind::Case { branches: vec![(condition, value)], otherwise }, ty }
+}
+
 /// Whether two equal values of these are the very same value, which 0.0 and -0.0 are not.
 pub fn is_exact_equality(left: &Expr, right: &Expr) -> bool {
     left.ty == right.ty && left.ty.is_primitive() && !left.ty.is_floating()

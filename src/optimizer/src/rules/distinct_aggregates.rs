@@ -17,7 +17,7 @@ use plan::{Aggregate, AggregateCall, Column, Expr, ExprKind, GroupBy, Plan, Proj
 
 use super::{Rewrite, Transform};
 use crate::context::{Context, Rule};
-use crate::facts::{ColumnSet, Renaming, equals, grouping_set_rows, roots};
+use crate::facts::{ColumnSet, Renaming, equals, grouping_set_rows, only_if, roots};
 
 pub const TRANSFORM: Transform = Transform { rule: Rule::always("DistinctAggregates"), rewrite: Rewrite::Query(apply) };
 
@@ -105,14 +105,7 @@ fn varying(call: &AggregateCall) -> impl Iterator<Item = (&Expr, bool)> {
 
 /// NULL where the call's filter drops the row, since aggregates skip NULLs.
 fn varying_args(call: &AggregateCall) -> Vec<Expr> {
-    let filtered = |arg: &Expr| match &call.filter {
-        Some(filter) => {
-            let (branches, otherwise) = (vec![(filter.clone(), arg.clone())], Box::new(Expr::null(arg.ty.clone())));
-            Expr { kind: ExprKind::Case { branches, otherwise }, ty: arg.ty.clone() }
-        }
-        None => arg.clone(),
-    };
-    varying(call).filter(|(_, varies)| *varies).map(|(arg, _)| filtered(arg)).collect()
+    varying(call).filter(|(_, varies)| *varies).map(|(arg, _)| only_if(call.filter.clone(), arg.clone())).collect()
 }
 
 /// The function that makes an aggregate's result from its results for parts of the rows.

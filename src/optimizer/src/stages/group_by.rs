@@ -33,13 +33,12 @@ const MOST_EXPANDED_GROUPS: f64 = 100_000.0;
 const CASCADED_SETS: RangeInclusive<usize> = 3..=64;
 
 /// An aggregation's calls, and the columns that carry their states from phase to phase.
-#[derive(Clone)]
-pub struct Phases<'a> {
-    aggregates: &'a [Aggregate],
+pub struct Phases {
+    pub aggregates: Vec<Aggregate>,
     pub states: Vec<Column>,
 }
 
-impl Phases<'_> {
+impl Phases {
     pub fn append(&self, flow: &mut Flow, mode: GroupByMode, keys: Vec<Projection>) {
         let yields_states = matches!(mode, GroupByMode::Hash | GroupByMode::Partials);
         let takes_states = matches!(mode, GroupByMode::Partials | GroupByMode::MergePartial);
@@ -68,11 +67,20 @@ impl<'a> Builder<'a, '_> {
         for Aggregate { column, call } in &group.aggregates {
             states.push(self.context.column(&column.name, &functions::state_type(call, self.context.env)?));
         }
-        let phases = Phases { aggregates: &group.aggregates, states };
-        let has_states = self.plan_early_aggregation(group, &phases);
-        let operands = if has_states { phases.states.iter().map(|it| it.id).collect() } else { phases.read_by_calls() };
+        let phases = Phases { aggregates: group.aggregates.clone(), states };
+        let early_states = self.plan_early_aggregation(group, &phases.states);
+        let has_states = early_states.is_some();
+        let operands = match &early_states {
+            Some(states) => ColumnSet::read_by(states.iter().map(|state| &state.expr)),
+            None => phases.read_by_calls(),
+        };
         let key_exprs = || group.keys.iter().map(|key| &key.expr);
         let mut flow = self.lower(&group.input, &operands.with_read_by(key_exprs()))?;
+        if let Some(states) = early_states.filter(|it| it.iter().any(|it| it.expr.as_column() != Some(it.column.id))) {
+            let projections = [keep(&flow.columns_in(&ColumnSet::read_by(key_exprs()))), states].concat();
+            flow.relation = flow.relation.project(&projections);
+            flow.select(projections);
+        }
         let result = flow.relation.grouped(group);
 
         let plain_keys = key_exprs().filter_map(Expr::as_column).collect();
