@@ -78,7 +78,9 @@ def test_pyarrow_reads_json_and_csv(session, files, small):
     table = table.drop_columns("items")
     attach(session, "sheet", files / "sheet", table.column_names, CSV)
     session.rows(f"INSERT INTO sheet SELECT {', '.join(table.column_names)} FROM written")
-    types = pyarrow.csv.ConvertOptions(column_types=table.schema, strings_can_be_null=True, quoted_strings_can_be_null=False)
+    types = pyarrow.csv.ConvertOptions(
+        column_types=table.schema, strings_can_be_null=True, quoted_strings_can_be_null=False
+    )
     names = pyarrow.csv.ReadOptions(column_names=table.column_names)
     assert_same(pyarrow.csv.read_csv(files / "sheet" / "000000_0", names, convert_options=types), table)
 
@@ -127,7 +129,10 @@ def test_skep_reads_json_from_duckdb(session, files, small):
 OWN_FORMATS = {
     "text": ("STORED AS TEXTFILE", None),
     "escaped text": (r"ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\'", "BZip2Codec"),
-    "multi-delimited": (f"ROW FORMAT SERDE '{SERDES}.MultiDelimitSerDe' WITH SERDEPROPERTIES ('field.delim'='|~')", "Lz4Codec"),
+    "multi-delimited": (
+        f"ROW FORMAT SERDE '{SERDES}.MultiDelimitSerDe' WITH SERDEPROPERTIES ('field.delim'='|~')",
+        "Lz4Codec",
+    ),
     "json": (JSON, "ZStandardCodec"),
     "avro": ("STORED AS AVRO", None),
     "avro deflate": ("STORED AS AVRO", "DefaultCodec"),
@@ -209,6 +214,10 @@ def test_a_declared_encoding_is_read_and_written(session, files):
         f"LOCATION '{files}' TBLPROPERTIES ('serialization.encoding'='GBK')"
     )
     assert session.rows("SELECT * FROM prices") == [("億", 1)]
+    session.rows(f"CREATE EXTERNAL TABLE undeclared (line STRING) LOCATION '{files}'")
+    undeclared = session.execute("SELECT * FROM undeclared")
+    assert undeclared.rows == [("\ufffd||1",)]
+    assert any("not UTF-8" in line for line in undeclared.log)
     session.rows("INSERT INTO prices VALUES ('蜂', 2)")
     assert (files / "000000_0").read_bytes() == "蜂|2\n".encode("gbk")
 
@@ -237,7 +246,9 @@ def test_times_are_converted_as_their_writer_meant(session, files):
     noon = datetime(2024, 1, 2, 12)
     table = pa.table({"wall": [noon], "instant": pa.array([noon], pa.timestamp("ms", "UTC")), "day": [date(1, 1, 1)]})
     pyarrow.parquet.write_table(table, files / "times.parquet")
-    session.rows(f"CREATE EXTERNAL TABLE t (wall TIMESTAMP, instant TIMESTAMP, day DATE) STORED AS PARQUET LOCATION '{files}'")
+    session.rows(
+        f"CREATE EXTERNAL TABLE t (wall TIMESTAMP, instant TIMESTAMP, day DATE) STORED AS PARQUET LOCATION '{files}'"
+    )
     assert session.rows("SELECT * FROM t") == [("2024-01-02 12:00:00", "2024-01-02 21:00:00", "0001-01-01")]
 
 
@@ -253,5 +264,9 @@ def test_many_partitions_need_few_descriptors(tmp_path):
     with Server(tmp_path, "--memory-limit", "256MB", wrapper=("prlimit", "--nofile=96:96")) as server:
         session = server.connect()
         session.rows("CREATE TABLE spread (n INT) PARTITIONED BY (p INT) STORED AS PARQUET")
-        session.rows("INSERT INTO spread SELECT pos, pos % 300 FROM (SELECT posexplode(split(space(29999), ' '))) numbers")
-        assert session.rows("SELECT count(DISTINCT p), sum(n) FROM spread WHERE n % 300 = p") == [(300, sum(range(30_000)))]
+        session.rows(
+            "INSERT INTO spread SELECT pos, pos % 300 FROM (SELECT posexplode(split(space(29999), ' '))) numbers"
+        )
+        assert session.rows("SELECT count(DISTINCT p), sum(n) FROM spread WHERE n % 300 = p") == [
+            (300, sum(range(30_000)))
+        ]

@@ -1,12 +1,15 @@
 -- CSV as a spreadsheet saves it: quoted line breaks, doubled quotes, and backslashes that are only backslashes.
 --file sheet/a.csv
+--| Visitors
+--|
 --| "name\nand title",note
 --| "Smith, J","said ""hi""\nand left"
 --| C:\\tmp\\,5" nail
 --| , "padded"
+--|
 --| short
 CREATE EXTERNAL TABLE sheet (name STRING, note INT) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'
-LOCATION '${tmp}/sheet' TBLPROPERTIES ('skip.header.line.count' = '1');
+LOCATION '${tmp}/sheet' TBLPROPERTIES ('skip.header.line.count' = '3');
 
 SELECT translate(concat('<', name, '>'), '\\', '/') AS name, note FROM sheet;
 --: name string | note string
@@ -14,6 +17,10 @@ SELECT translate(concat('<', name, '>'), '\\', '/') AS name, note FROM sheet;
 --> <C:/tmp/> | 5" nail
 --> <> | padded
 --> <short> | NULL
+
+SELECT count(note) FROM sheet;
+--> 3
+--+ 1 value of formats_csv.sheet.note lay beyond the line's last separator
 
 --file declared/a.csv
 --| 'it\\'s; here';a\\;b
@@ -32,4 +39,4 @@ CREATE EXTERNAL TABLE unclosed (a STRING, b STRING) ROW FORMAT SERDE 'org.apache
 LOCATION '${tmp}/open';
 
 SELECT * FROM unclosed;
---! ${tmp}/open/a.csv: the quote at offset 7 is never closed
+--! ${tmp}/open/a.csv: a quote in the row at offset 7 is never closed

@@ -1,15 +1,29 @@
-//! Values that did not parse. They read as NULL, as in Hive, but not in silence.
+//! Values that were not read as they were meant. They do not fail a query, as in Hive, but the log counts them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-/// Counts one statement's unreadable values by column.
+/// Counts one statement's bad values by column.
 #[derive(Debug, Default)]
 pub struct BadValues {
-    /// By table and column.
-    columns: Mutex<BTreeMap<(String, String), Tally>>,
+    tallies: Mutex<BTreeMap<Subject, Tally>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Problem {
+    Unparsed,
+    /// The line has too few fields.
+    Missing,
+    NotUtf8,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Subject {
+    pub table: String,
+    pub column: String,
+    pub problem: Problem,
 }
 
 #[derive(Clone, Debug)]
@@ -19,10 +33,10 @@ struct Tally {
 }
 
 impl BadValues {
-    pub(crate) fn add(&self, column: (String, String), count: u64, file: &Path, offset: u64) {
+    pub(crate) fn add(&self, subject: Subject, count: u64, file: &Path, offset: u64) {
         let first = (file.to_owned(), offset);
-        let mut columns = self.columns.lock();
-        let tally = columns.entry(column).or_insert_with(|| Tally { count: 0, first: first.clone() });
+        let mut tallies = self.tallies.lock();
+        let tally = tallies.entry(subject).or_insert_with(|| Tally { count: 0, first: first.clone() });
         tally.count += count;
         if first < tally.first {
             tally.first = first;
@@ -30,36 +44,41 @@ impl BadValues {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.columns.lock().is_empty()
+        self.tallies.lock().is_empty()
     }
 
     /// Adds the counts of `other`, such as those kept beside a cached block.
     pub fn merge(&self, other: &Self) {
-        let columns = other.columns.lock().clone();
-        for (column, Tally { count, first }) in columns {
-            self.add(column, count, &first.0, first.1);
+        let tallies = other.tallies.lock().clone();
+        for (subject, Tally { count, first }) in tallies {
+            self.add(subject, count, &first.0, first.1);
         }
     }
 
-    /// Only the count of the table column of that name.
+    /// Only the counts of the table column of that name.
     pub fn of_column(&self, name: &str) -> Self {
-        let columns = self.columns.lock();
-        let own = columns.iter().filter(|((_, column), _)| column == name);
-        Self { columns: Mutex::new(own.map(|(key, tally)| (key.clone(), tally.clone())).collect()) }
+        let tallies = self.tallies.lock();
+        let own = tallies.iter().filter(|(subject, _)| subject.column == name);
+        Self { tallies: Mutex::new(own.map(|(subject, tally)| (subject.clone(), tally.clone())).collect()) }
     }
 
-    /// One line for each column that had any.
+    /// One line for each column and problem.
     pub fn report(&self) -> Vec<String> {
-        let line = |((table, column), Tally { count, first: (file, offset) }): (&(String, String), &Tally)| {
-            let values = if *count == 1 { "1 value".to_owned() } else { format!("{count} values") };
-            let first = format!("the first is in {} at offset {offset}", file.display());
-            format!("{values} of {table}.{column} did not parse and read as NULL; {first}")
-        };
-        self.columns.lock().iter().map(line).collect()
+        let line =
+            |(Subject { table, column, problem }, Tally { count, first: (file, offset) }): (&Subject, &Tally)| {
+                let values = if *count == 1 { "1 value".to_owned() } else { format!("{count} values") };
+                let what = match problem {
+                    Problem::Unparsed => "did not parse and read as NULL",
+                    Problem::Missing => "lay beyond the line's last separator and read as NULL",
+                    Problem::NotUtf8 => "held bytes that are not UTF-8, for which a table needs serialization.encoding",
+                };
+                format!("{values} of {table}.{column} {what}; the first is in {} at offset {offset}", file.display())
+            };
+        self.tallies.lock().iter().map(line).collect()
     }
 }
 
-/// The bad values of one column of one batch.
+/// The values of one column of one batch that have one problem.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Faults {
     pub count: u64,

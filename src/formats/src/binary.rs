@@ -55,8 +55,18 @@ impl<'a> Input<'a> {
     }
 
     /// Seven bits to a byte, lowest first.
-    #[inline]
+    #[inline(always)]
     pub fn varint(&mut self) -> Result<u64> {
+        match self.bytes.get(self.position) {
+            Some(&byte @ ..0x80) => {
+                self.position += 1;
+                Ok(byte.into())
+            }
+            _ => self.long_varint(),
+        }
+    }
+
+    fn long_varint(&mut self) -> Result<u64> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.byte()?;
@@ -87,7 +97,7 @@ impl<'a> Input<'a> {
         Ok(halves & 0x0fff_ffff | (halves & 0x0fff_ffff_0000_0000) >> 4)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn signed_varint(&mut self) -> Result<i64> {
         self.varint().map(unzigzag)
     }

@@ -190,7 +190,14 @@ pub fn check_storage(table: &Table, storage: &Storage, env: &Environment) -> Res
     let options = Options::new(table, storage, env);
     match Serde::of(storage)? {
         Serde::Native(Container::Avro) => avro::declared_columns(&options).map(drop),
-        Serde::Native(_) => Ok(()),
+        Serde::Native(_) => {
+            for name in ["orc.bloom.filter.columns", "parquet.bloom.filter.columns"] {
+                if options.property(name).is_some() {
+                    tracing::warn!("Skep writes no Bloom filters, so {name} applies only to what other programs write");
+                }
+            }
+            Ok(())
+        }
         serde => text::TextReader::new(rows::decoder(serde, &options)?, &options).map(drop),
     }
 }

@@ -61,8 +61,8 @@ pub(crate) fn even_blocks(length: u64) -> Vec<Block> {
     blocks_between(&(0..count).map(|index| index * (length / count)).chain([length]).collect::<Vec<_>>())
 }
 
-/// The file and the decoding key.
-type Key = (FileIdentity, u64);
+/// The file, the decoding key, and the start of the statement if no other may use the entry.
+pub(crate) type Key = (FileIdentity, u64, Option<jiff::Timestamp>);
 
 const GENERATION_BYTES: usize = 32 << 20;
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array};
 use common::catalog::{DataFile, Storage, Table};
-use common::{BATCH_ROWS, Batch, Environment, Error, Field, Result};
+use common::{BATCH_ROWS, Batch, Environment, Error, Field, NANOS_PER_SECOND, Result};
 
-use crate::bad_values::{BadValues, Faults};
+use crate::bad_values::{BadValues, Faults, Problem, Subject};
 use crate::files::OpenFile;
 use crate::format;
 use crate::layout::{self, Block, Layout};
@@ -21,6 +21,11 @@ pub(crate) trait FileReader: Send + Sync {
     /// `fields` are the table's columns.
     fn layout(&self, file: &DataFile, fields: &[Field]) -> Result<Layout>;
     fn open(self: Arc<Self>, request: Request) -> Result<Box<dyn BlockReader>>;
+
+    /// Of a table column in the whole file, if the footer says.
+    fn null_count(&self, _layout: &Layout, _column: usize) -> Option<u64> {
+        None
+    }
 }
 
 pub(crate) trait BlockReader: Send {
@@ -61,10 +66,10 @@ impl Request {
     }
 
     /// `offset` says where a position in the decoded bytes is in the file.
-    pub fn report(&self, field: &Field, faults: Faults, offset: impl Fn(u32) -> u64) {
+    pub fn report(&self, field: &Field, problem: Problem, faults: Faults, offset: &dyn Fn(usize) -> u64) {
         if faults.count > 0 {
-            let column = (self.schema.table.clone(), field.name.clone());
-            self.bad_values.add(column, faults.count, &self.listed.path, offset(faults.first));
+            let subject = Subject { table: self.schema.table.clone(), column: field.name.clone(), problem };
+            self.bad_values.add(subject, faults.count, &self.listed.path, offset(faults.first as usize));
         }
     }
 
@@ -98,6 +103,19 @@ impl Reader {
         self.key
     }
 
+    /// Whether the file's identity can be trusted to change with its bytes. Timestamps move in ticks, so a file that
+    /// changed just before the statement began could change again and keep them.
+    pub fn is_settled(&self, file: &DataFile) -> bool {
+        let changed = i128::from(file.identity.changed_nanos);
+        let tick = if changed % NANOS_PER_SECOND == 0 { 2 * NANOS_PER_SECOND } else { NANOS_PER_SECOND / 50 };
+        changed + tick < self.schema.env.started.as_nanosecond()
+    }
+
+    /// What is learnt of a file that has not settled serves this statement alone.
+    fn layout_key(&self, file: &DataFile) -> layout::Key {
+        (file.identity, self.key, (!self.is_settled(file)).then_some(self.schema.env.started))
+    }
+
     /// In the order of their offsets, and the same for every query.
     pub fn blocks(&self, file: &DataFile) -> Result<Arc<[Block]>> {
         // Hive leaves files of no bytes for empty buckets, whatever the format.
@@ -105,7 +123,17 @@ impl Reader {
             return Ok(Arc::default());
         }
         let load = || self.format.layout(file, &self.schema.columns);
-        guarded(&file.path, || layout::cached_blocks((file.identity, self.key), load))
+        guarded(&file.path, || layout::cached_blocks(self.layout_key(file), load))
+    }
+
+    fn layout(&self, file: &DataFile) -> Result<Layout> {
+        layout::cached(self.layout_key(file), || self.format.layout(file, &self.schema.columns))
+    }
+
+    /// By table column.
+    pub(crate) fn null_counts(&self, file: &DataFile) -> Result<Vec<Option<u64>>> {
+        let layout = guarded(&file.path, || self.layout(file))?;
+        Ok((0..self.schema.columns.len()).map(|column| self.format.null_count(&layout, column)).collect())
     }
 
     /// Reads the given positions of the table's `storage.columns`. With `row_offsets`, BLOCK__OFFSET__INSIDE__FILE
@@ -122,7 +150,7 @@ impl Reader {
             self.format.clone().open(Request {
                 listed: file.clone(),
                 file: OpenFile::new(file)?,
-                layout: layout::cached((file.identity, self.key), || self.format.layout(file, &self.schema.columns))?,
+                layout: self.layout(file)?,
                 block: block.index as usize,
                 columns: columns.to_vec(),
                 row_offsets,

@@ -9,7 +9,7 @@ use common::{Batch, Environment, HiveType, Result, Value};
 use hashbrown::HashMap;
 use plan::FileSummary;
 
-use crate::arrays::build::all;
+use crate::arrays::nested::all;
 use crate::compression::Codec;
 use crate::{Block, Reader};
 
@@ -31,8 +31,10 @@ pub fn summary(table: &Table, storage: &Storage, file: &DataFile, env: &Environm
     };
     let sample = sample.slice(0, sample.rows.min(SAMPLE_ROWS));
     let mut columns = vec![ColumnStatistics::default(); fields.len()];
+    let null_counts = reader.null_counts(file)?;
     for (&column, array) in sampled.iter().zip(&sample.columns) {
-        columns[column] = estimate_column(array, &fields[column].ty, rows, bounds(&blocks, column))?;
+        columns[column] =
+            estimate_column(array, &fields[column].ty, rows, null_counts[column], bounds(&blocks, column))?;
     }
     Ok(FileSummary { rows, columns })
 }
@@ -61,10 +63,11 @@ fn estimate_column(
     sample: &ArrayRef,
     ty: &HiveType,
     rows: u64,
+    nulls: Option<u64>,
     bounds: Option<(Value, Value)>,
 ) -> Result<ColumnStatistics> {
     let scale = rows as f64 / sample.len() as f64;
-    let nulls = (sample.logical_null_count() as f64 * scale) as u64;
+    let nulls = nulls.unwrap_or((sample.logical_null_count() as f64 * scale) as u64);
     let mut distinct = estimate_distinct(sample, scale)?;
     if let Some((Value::Int(min), Value::Int(max))) = &bounds {
         distinct = distinct.min(max.abs_diff(*min).saturating_add(1));
@@ -74,7 +77,7 @@ fn estimate_column(
         .then(|| sample.as_string_view().iter().flatten().map(str::len).sum::<usize>() as f64 / sample.len() as f64);
     let (min, max) = bounds.unzip();
     Ok(ColumnStatistics {
-        distinct: Some(distinct),
+        distinct: Some(distinct).filter(|&distinct| distinct > 0 || nulls == rows),
         nulls: Some(nulls),
         min,
         max,

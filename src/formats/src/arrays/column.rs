@@ -92,7 +92,7 @@ impl<'a> Column<'a> {
     }
 
     /// Of any column whose values are whole numbers.
-    #[inline]
+    #[inline(always)]
     pub fn integer(&self, row: usize) -> i128 {
         match self.values {
             Values::Boolean(values) => values.value(row).into(),

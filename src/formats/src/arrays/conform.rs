@@ -9,7 +9,7 @@ use arrow::datatypes::{Decimal128Type, Float64Type, Int64Type};
 use common::{Environment, Error, Field, HiveType, NANOS_PER_DAY, NANOS_TYPE, Result, text};
 use itertools::Itertools;
 
-use super::build::{Repeated, list_array, map_array, struct_array};
+use super::nested::{Repeated, list_array, map_array, struct_array};
 
 /// How a table's columns, and the fields of its structs, find theirs in a file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,9 +33,10 @@ impl Matching {
 pub(crate) enum Rules {
     /// As CAST does.
     Cast,
-    /// A number that does not fit, or a decimal with a fraction, is no integer but NULL.
+    /// A number that does not fit, or a decimal with a fraction, is no integer but NULL. Decimals as text have
+    /// no trailing zeros.
     Parquet,
-    /// A number that does not fit is NULL; times count seconds; text shows every digit of a float.
+    /// Much as Parquet's, but fractions are cut, times count seconds, and text shows every digit of a float.
     Orc,
 }
 
@@ -112,6 +113,10 @@ impl<'a> Conversion<'a> {
         functions::cast_array(array, from, to, self.env)
     }
 
+    fn strings(self, strings: StringViewArray, to: &HiveType) -> Result<ArrayRef> {
+        self.apply(&(Arc::new(strings) as ArrayRef), &HiveType::String, to)
+    }
+
     fn by_way_of(self, array: &ArrayRef, from: &HiveType, step: &HiveType, to: &HiveType) -> Result<ArrayRef> {
         self.apply(&self.apply(array, from, step)?, step, to)
     }
@@ -125,6 +130,17 @@ impl<'a> Conversion<'a> {
         }
         match (from, to) {
             (Binary, _) | (_, Binary) if !from.is_text() && !to.is_text() => self.by_way_of(array, from, &String, to),
+            (Decimal(_, 1..), _) if to.is_text() && self.rules != Rules::Cast => {
+                let padded = text::result_text(array, from, &self.env.zone);
+                self.strings(
+                    padded.iter().map(|text| Some(text?.trim_end_matches('0').trim_end_matches('.'))).collect(),
+                    to,
+                )
+            }
+            (Boolean, _) if to.is_text() && self.rules == Rules::Parquet => {
+                self.strings(text::result_text(array, from, &self.env.zone), to)
+            }
+            (Timestamp, TinyInt | SmallInt | Int) => self.by_way_of(array, from, &BigInt, to),
             _ if self.rules == Rules::Cast || !to.is_integer() || *from == Boolean => self.cast(array, from, to),
             _ if from.is_integer() || from.is_floating() => Ok(cast(array, &to.arrow())?),
             (Decimal(..), BigInt) if self.rules == Rules::Parquet => {
@@ -138,18 +154,13 @@ impl<'a> Conversion<'a> {
 
     fn as_orc_does(self, array: &ArrayRef, from: &HiveType, to: &HiveType) -> Option<Result<ArrayRef>> {
         use HiveType::*;
-        let from_text = |strings: StringViewArray| self.apply(&(Arc::new(strings) as ArrayRef), &String, to);
         Some(match (from, to) {
             (Float, _) if to.is_text() || matches!(to, Decimal(..) | Timestamp) => {
                 self.by_way_of(array, from, &Double, to)
             }
-            (Decimal(_, 1..), _) if to.is_text() => {
-                let padded = text::result_text(array, from, &self.env.zone);
-                from_text(padded.iter().map(|text| Some(text?.trim_end_matches('0').trim_end_matches('.'))).collect())
-            }
             (Binary, _) if to.is_text() => {
                 let hexadecimal = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).join(" ");
-                from_text(array.as_binary_view().iter().map(|bytes| bytes.map(hexadecimal)).collect())
+                self.strings(array.as_binary_view().iter().map(|bytes| bytes.map(hexadecimal)).collect(), to)
             }
             (_, Boolean) if from.is_floating() || from.is_text() => self.by_way_of(array, from, &BigInt, to),
             (Double, Timestamp) => Ok(from_millis(

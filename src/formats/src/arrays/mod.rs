@@ -3,3 +3,4 @@
 pub(crate) mod build;
 pub(crate) mod column;
 pub(crate) mod conform;
+pub(crate) mod nested;

@@ -10,12 +10,13 @@ use serde_json::Value as Json;
 
 use super::schema::{Member, Schema, Shape};
 use crate::arrays::build::*;
+use crate::arrays::nested::*;
 use crate::bad_values::Faults;
 use crate::binary::{Input, big_endian, corrupt, unzigzag};
 use crate::calendar::Clock;
 
 /// Moves past one value.
-#[inline]
+#[inline(always)]
 pub(super) fn skip(schema: &Schema, input: &mut Input) -> Result<()> {
     let mut shape = &schema.shape;
     while let Shape::Union(branches) = shape {
@@ -52,7 +53,7 @@ pub(super) fn span(schema: &Schema, input: &mut Input) -> Result<Span> {
 }
 
 /// The bytes that follow a length.
-#[inline]
+#[inline(always)]
 pub(super) fn sized(input: &mut Input) -> Result<Span> {
     let length = input.signed_varint()?;
     input.span(length as usize)

@@ -114,10 +114,10 @@ impl AvroBlock {
     fn gather(&mut self) -> Result<(Vec<u8>, usize)> {
         let (mut input, mut plain, mut rows) = (Input::at(&self.bytes, self.position), Vec::new(), 0);
         while !input.is_empty() && plain.len() < BATCH_BYTES {
-            rows +=
-                usize::try_from(input.signed_varint()?).ok().filter(|&count| count < 1 << 30).ok_or_else(corrupt)?;
+            rows += u32::try_from(input.signed_varint()?).map_err(|_| corrupt())? as usize;
             self.header.codec.decompress(sized(&mut input)?.of(&self.bytes), &mut plain)?;
-            if input.array()? != self.header.marker {
+            // Only records without fields take no bytes.
+            if input.array()? != self.header.marker || rows > plain.len().max(1 << 16) {
                 return Err(corrupt());
             }
         }
@@ -138,7 +138,7 @@ impl AvroBlock {
         }
         self.find_spans(data, rows, &mut spans)?;
         let decoder = Decoder { data, clock: &self.header.clock, env };
-        let column = |((_, field), (found, declared)): ((usize, &Field), (Option<usize>, Option<&Member>))| {
+        let column = |field: &Field, found: Option<usize>, declared: Option<&Member>| {
             let (array, ty) = match (found, declared) {
                 (Some(found), _) => decoder.column(
                     spans[found].clone().unwrap_or_default(),
@@ -152,7 +152,11 @@ impl AvroBlock {
                 .apply(&array, &ty, &field.ty)
                 .map_err(|error| error.context(format_args!("column {}", field.name)))
         };
-        self.request.fields().zip(sources).map(column).collect()
+        self.request
+            .fields()
+            .zip(sources)
+            .map(|((_, field), (found, declared))| column(field, found, declared))
+            .collect()
     }
 
     /// Walks every record, and fills those of `spans`, one for each field, that are there.

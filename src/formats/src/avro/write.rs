@@ -124,13 +124,10 @@ impl Encoder for AvroFile {
 }
 
 /// Fails with what the schema does not allow.
+type Allowed = Result<(), &'static str>;
+
 #[inline]
-fn put_value<'a>(
-    mut schema: &Schema,
-    mut column: &'a Column<'a>,
-    row: usize,
-    out: &mut Vec<u8>,
-) -> Result<(), &'static str> {
+fn put_value<'a>(mut schema: &Schema, mut column: &'a Column<'a>, row: usize, out: &mut Vec<u8>) -> Allowed {
     if let Shape::Union(branches) = &schema.shape {
         let mut tag = 0;
         if let (Values::Union(tags, members), false) = (&column.values, column.is_null(row)) {
@@ -162,9 +159,8 @@ fn put_value<'a>(
 }
 
 #[inline(never)]
-fn put_rarer(schema: &Schema, column: &Column, row: usize, out: &mut Vec<u8>) -> Result<(), &'static str> {
-    let mut put_group = |items: std::ops::Range<usize>,
-                         put: &dyn Fn(usize, &mut Vec<u8>) -> Result<(), &'static str>| {
+fn put_rarer(schema: &Schema, column: &Column, row: usize, out: &mut Vec<u8>) -> Allowed {
+    let mut put_group = |items: std::ops::Range<usize>, put: &dyn Fn(usize, &mut Vec<u8>) -> Allowed| {
         if !items.is_empty() {
             put_long(out, items.len() as i64);
             items.into_iter().try_for_each(|item| put(item, out))?;

@@ -20,7 +20,7 @@ use crate::writer::{Encoder, FileWriter};
 
 const COLUMN_COUNT: &str = "hive.io.rcfile.column.number";
 const GROUP_BYTES: usize = 1 << 20;
-const MAX_GROUP_ROWS: usize = 1 << 26;
+const MAX_GROUP_ROWS: usize = 1 << 24;
 
 pub(crate) struct RcReader(pub Serde);
 

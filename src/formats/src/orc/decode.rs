@@ -17,6 +17,7 @@ use super::runs::{BitRuns, ByteRuns, IntegerRuns};
 use super::streams::{Compression, Stream};
 use super::types::children;
 use crate::arrays::build::*;
+use crate::arrays::nested::*;
 use crate::binary::{Input, corrupt, rescale, unzigzag};
 use crate::calendar::Clock;
 use crate::files::OpenFile;

@@ -36,6 +36,8 @@ struct Tail {
     stripes: Vec<proto::StripeInformation>,
     /// By table column: its id and type in the file.
     columns: Vec<Option<(u32, HiveType)>>,
+    /// By id, of the values that are not NULL.
+    value_counts: Vec<u64>,
     /// For the fields of structs.
     matching: Matching,
     is_hybrid: bool,
@@ -106,6 +108,7 @@ impl OrcReader {
                 calendar => calendar == CalendarKind::JulianGregorian,
             },
             compression,
+            value_counts: footer.statistics.iter().map(proto::ColumnStatistics::number_of_values).collect(),
             types: footer.types,
             stripes: footer.stripes,
             matching,
@@ -134,6 +137,12 @@ impl FileReader for OrcReader {
             }
         };
         Ok(Layout::new(tail.stripes.iter().enumerate().map(block).collect(), tail, bytes))
+    }
+
+    fn null_count(&self, layout: &Layout, column: usize) -> Option<u64> {
+        let tail = layout.metadata::<Tail>();
+        let (id, _) = tail.columns[column].as_ref()?;
+        tail.value_counts.first()?.checked_sub(*tail.value_counts.get(*id as usize)?)
     }
 
     fn open(self: Arc<Self>, request: Request) -> Result<Box<dyn BlockReader>> {

@@ -1,7 +1,8 @@
 //! The minimum, maximum and counts that ORC keeps for each stride of rows, each stripe and the file.
 
-use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::compute::{max_string_view, min_string_view};
+use std::cmp::Ordering;
+
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use arrow::datatypes::Float64Type;
 use common::{HiveType, Value, text};
 use orc_rust::proto::*;
@@ -80,9 +81,23 @@ impl Tally {
         }
     }
 
-    pub fn add_strings(&mut self, strings: &arrow::array::StringViewArray) {
-        if let (Some(min), Some(max)) = (min_string_view(strings), max_string_view(strings)) {
-            self.widen(Value::Text(min.into()), Value::Text(max.into()));
+    pub fn add_strings(&mut self, strings: &StringViewArray) {
+        let views = strings.views();
+        // The first four bytes settle most comparisons, and equal views most of the rest.
+        let prefix = |row: usize| ((views[row] >> 32) as u32).swap_bytes();
+        let (least, most) =
+            (0..views.len()).fold((u32::MAX, 0), |(least, most), row| (prefix(row).min(least), prefix(row).max(most)));
+        let extreme = |wanted: u32, order: Ordering| {
+            let beats = |row: usize, best: usize| {
+                views[row] != views[best] && strings.value(row).cmp(strings.value(best)) == order
+            };
+            let best = (0..views.len())
+                .filter(|&row| prefix(row) == wanted)
+                .reduce(|best, row| if beats(row, best) { row } else { best });
+            best.map(|row| Value::Text(strings.value(row).into()))
+        };
+        if let (Some(min), Some(max)) = (extreme(least, Ordering::Less), extreme(most, Ordering::Greater)) {
+            self.widen(min, max);
         }
     }
 

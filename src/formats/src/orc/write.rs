@@ -11,7 +11,7 @@ use super::encode::{ColumnEncoder, PlainStream};
 use super::statistics::Tally;
 use super::streams::Compression;
 use super::types::list_types;
-use crate::arrays::build::struct_array;
+use crate::arrays::nested::struct_array;
 use crate::options::Options;
 use crate::writer::{Encoder, FileWriter};
 

@@ -92,9 +92,9 @@ fn unpack(bytes: &[u8], mut bit: usize, width: usize, count: usize, out: &mut Ve
     while out.len() < end && !bit.is_multiple_of(8) {
         out.push(one(&mut bit));
     }
-    if width > 0 {
-        // Eight values take `width` whole bytes, but are read with loads that reach further.
-        let groups = ((end - out.len()) / 8).min((bytes.len() - bit / 8).saturating_sub(GROUP_REACH) / width);
+    // Eight values take `width` whole bytes, but are read with loads that reach further.
+    if let Some(within_reach) = (bytes.len() - bit / 8).saturating_sub(GROUP_REACH).checked_div(width) {
+        let groups = within_reach.min((end - out.len()) / 8);
         unpack_groups(&bytes[bit / 8..], width, groups, out);
         bit += groups * width * 8;
     }

@@ -17,7 +17,7 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 use super::failure;
 use super::leaves::{interpret, stored_type};
 use super::pages::pages;
-use crate::arrays::build::{Repeated, list_array, map_array, struct_array};
+use crate::arrays::nested::{Repeated, list_array, map_array, struct_array};
 use crate::binary::corrupt;
 use crate::calendar::Clock;
 use crate::files::OpenFile;

@@ -163,6 +163,12 @@ impl FileReader for ParquetReader {
         Ok(Layout::new(blocks, footer, bytes))
     }
 
+    fn null_count(&self, layout: &Layout, column: usize) -> Option<u64> {
+        let footer = layout.metadata::<Footer>();
+        let (_, leaves) = footer.columns[column].as_ref()?;
+        footer.metadata.row_groups().iter().map(|group| group.column(leaves.start).statistics()?.null_count_opt()).sum()
+    }
+
     fn open(self: Arc<Self>, request: Request) -> Result<Box<dyn BlockReader>> {
         let footer = request.layout.metadata::<Footer>();
         let group = footer.metadata.row_group(footer.groups[request.block().index as usize]);

@@ -24,12 +24,12 @@ use crate::writer::{Encoder, FileWriter};
 
 /// A row group is one task's work for a reader, so it is far smaller than Hive's.
 const GROUP_ROWS: usize = 256 << 10;
-const GROUP_BYTES: usize = 64 << 20;
 
 pub(crate) struct ParquetWriter {
     columns: Vec<Field>,
     /// Of timestamps that are written as 64-bit numbers.
     time_unit: Option<TimeUnit>,
+    group_bytes: usize,
     schema: TypePtr,
     properties: Arc<WriterProperties>,
     fields: Vec<FieldRef>,
@@ -61,7 +61,8 @@ impl ParquetWriter {
             .and_then(|schema| SerializedFileWriter::new(std::io::sink(), schema, properties.clone()))
             .map_err(failure)?;
         let factory = ArrowRowGroupWriterFactory::new(&pattern, Arc::new(Schema::new(fields.clone())));
-        Ok(Self { columns, time_unit, schema, properties, fields, factory })
+        let group_bytes = options.number("parquet.block.size")?.unwrap_or(64 << 20);
+        Ok(Self { columns, time_unit, group_bytes, schema, properties, fields, factory })
     }
 }
 
@@ -268,7 +269,7 @@ impl Encoder for ParquetFile {
             parts.iter().zip(&mut leaves).try_for_each(|(part, leaf)| leaf.write(part)).map_err(failure)?;
         }
         self.rows += batch.rows;
-        if self.rows >= GROUP_ROWS || self.memory() >= GROUP_BYTES { self.flush(out) } else { Ok(()) }
+        if self.rows >= GROUP_ROWS || self.memory() >= self.format.group_bytes { self.flush(out) } else { Ok(()) }
     }
 
     fn memory(&self) -> usize {

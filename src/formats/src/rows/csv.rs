@@ -7,9 +7,10 @@ use jiff::tz::TimeZone;
 use memchr::memchr2;
 
 use super::{Context, Decode, Encode};
-use crate::arrays::build::{Data, Span, Views, fields};
+use crate::arrays::build::{Data, Span, Views};
 use crate::arrays::column::Column;
 use crate::arrays::conform::Conversion;
+use crate::arrays::nested::fields;
 use crate::options::Options;
 use crate::text::index::Syntax;
 
@@ -18,6 +19,8 @@ pub(super) struct Csv {
     quote: u8,
     /// The quote itself, where quotes are doubled.
     escape: u8,
+    /// With one column, a blank line is a value.
+    skips_blank_lines: bool,
     zone: TimeZone,
 }
 
@@ -35,7 +38,13 @@ impl Csv {
         if let Some(field) = options.storage.columns.iter().find(|field| !field.ty.is_primitive()) {
             return Err(Error::unsupported(format!("OpenCSVSerde with a column of type {}", field.ty)));
         }
-        Ok(Self { separator, quote, escape, zone: options.env.zone.clone() })
+        Ok(Self {
+            separator,
+            quote,
+            escape,
+            skips_blank_lines: options.storage.columns.len() > 1,
+            zone: options.env.zone.clone(),
+        })
     }
 
     /// Appends what a field means, if that is not what it says.
@@ -68,7 +77,13 @@ impl Csv {
 impl Decode for Csv {
     fn syntax(&self) -> Syntax {
         let escape = Some(self.escape).filter(|&escape| escape != self.quote);
-        Syntax { separator: Some(self.separator), escape, quote: Some(self.quote), skips_blank_lines: false }
+        Syntax {
+            separator: Some(self.separator),
+            escape,
+            quote: Some(self.quote),
+            null_start: None,
+            skips_blank_lines: self.skips_blank_lines,
+        }
     }
 
     fn split(&self, data: &Data, rows: &[Span], columns: &[Field], wanted: &[usize]) -> Result<Vec<Vec<Span>>> {
@@ -86,8 +101,10 @@ impl Decode for Csv {
 
     fn column(&self, spans: Vec<Span>, ty: &HiveType, context: &mut Context) -> Result<ArrayRef> {
         let bytes = &context.data.buffer[..];
-        let is_plain =
-            |text: &[u8]| text.iter().fold(true, |plain, &byte| plain & (byte != self.quote) & (byte != self.escape));
+        let is_plain = |text: &[u8]| {
+            context.is_plain
+                || text.iter().fold(true, |plain, &byte| plain & (byte != self.quote) & (byte != self.escape))
+        };
         // Most fields are right as they stand, or without their first and last bytes.
         let mut awkward = Vec::new();
         let mut inner = spans;
@@ -110,7 +127,7 @@ impl Decode for Csv {
 
 impl Encode for Csv {
     /// Every value is quoted, and NULL is nothing at all.
-    fn row(&self, _: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>) {
+    fn row(&self, columns: &[Column], row: usize, out: &mut Vec<u8>) {
         for (index, column) in columns.iter().enumerate() {
             out.extend((index > 0).then_some(self.separator));
             if column.is_null(row) {
@@ -119,8 +136,8 @@ impl Encode for Csv {
             out.push(self.quote);
             let start = out.len();
             column.write_text(row, &self.zone, out);
-            if let Some(first) = memchr2(self.quote, self.escape, &out[start..]) {
-                for byte in out.split_off(start + first) {
+            if out[start..].iter().fold(false, |any, &byte| any | (byte == self.quote) | (byte == self.escape)) {
+                for byte in out.split_off(start) {
                     out.extend((byte == self.quote || byte == self.escape).then_some(self.escape));
                     out.push(byte);
                 }

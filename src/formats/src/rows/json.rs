@@ -14,12 +14,15 @@ use super::scalars::Scalars;
 use super::{Context, Decode, Encode};
 use crate::arrays::build::*;
 use crate::arrays::column::{Column, Values};
+use crate::arrays::nested::*;
 use crate::options::Options;
 use crate::text::index::Syntax;
 
 pub(super) struct Json {
     scalars: Scalars,
     is_base64: bool,
+    /// For each column, what comes before its value.
+    keys: Vec<Vec<u8>>,
     zone: TimeZone,
 }
 
@@ -63,7 +66,13 @@ impl Json {
         }
         let is_base64 =
             options.property("json.binary.format").is_none_or(|format| !format.eq_ignore_ascii_case("rawstring"));
-        Ok(Self { scalars: Scalars::new(options)?, is_base64, zone: options.env.zone.clone() })
+        let key = |(index, field): (usize, &Field)| {
+            let mut key = Vec::new();
+            put_key(index, field, &mut key);
+            key
+        };
+        let keys = options.storage.columns.iter().enumerate().map(key).collect();
+        Ok(Self { scalars: Scalars::new(options)?, keys, is_base64, zone: options.env.zone.clone() })
     }
 
     fn decode(&self, mut spans: Vec<Span>, ty: &HiveType, context: &mut Context) -> Result<ArrayRef> {
@@ -130,7 +139,14 @@ impl Json {
         let separate = |index: usize, out: &mut Vec<u8>| out.extend((index > 0).then_some(b','));
         match &column.values {
             _ if column.is_null(row) => out.extend(b"null"),
-            Values::Struct(fields, members) => self.row(fields, members, row, out),
+            Values::Struct(fields, members) => {
+                out.push(b'{');
+                for (index, (field, member)) in fields.iter().zip(members).enumerate() {
+                    put_key(index, field, out);
+                    self.put(member, row, out);
+                }
+                out.push(b'}');
+            }
             Values::List(offsets, items) => {
                 out.push(b'[');
                 for (index, item) in offsets.of(row).enumerate() {
@@ -164,7 +180,10 @@ impl Json {
             Values::Binary(values) if self.is_base64 => out.extend(BASE64.encode(values.value(row)).bytes()),
             _ => column.write_text(row, &self.zone, out),
         }
-        if out[start..].iter().fold(false, |any, &byte| any | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+        let is_free_text = matches!(column.values, Values::Text(_) | Values::Binary(_));
+        if is_free_text
+            && out[start..].iter().fold(false, |any, &byte| any | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
+        {
             let plain = out.split_off(start);
             out.pop();
             text::write_quoted(out, &plain);
@@ -197,13 +216,17 @@ impl Decode for Json {
     }
 }
 
+fn put_key(index: usize, field: &Field, out: &mut Vec<u8>) {
+    out.extend((index > 0).then_some(b','));
+    text::write_quoted(out, field.name.as_bytes());
+    out.push(b':');
+}
+
 impl Encode for Json {
-    fn row(&self, fields: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>) {
+    fn row(&self, columns: &[Column], row: usize, out: &mut Vec<u8>) {
         out.push(b'{');
-        for (index, (field, column)) in fields.iter().zip(columns).enumerate() {
-            out.extend((index > 0).then_some(b','));
-            text::write_quoted(out, field.name.as_bytes());
-            out.push(b':');
+        for (key, column) in self.keys.iter().zip(columns) {
+            out.extend_from_slice(key);
             self.put(column, row, out);
         }
         out.push(b'}');

@@ -12,6 +12,7 @@ use memchr::{memchr, memchr_iter, memmem};
 use super::scalars::Scalars;
 use super::{Context, Decode};
 use crate::arrays::build::*;
+use crate::arrays::nested::*;
 use crate::options::Options;
 use crate::text::Charset;
 use crate::text::index::Syntax;
@@ -158,7 +159,9 @@ impl Lazy {
 
     fn decode(&self, mut spans: Vec<Span>, ty: &HiveType, level: usize, context: &mut Context) -> Result<ArrayRef> {
         let bytes = &context.data.buffer[..];
-        self.mark_nulls(bytes, &mut spans);
+        if !context.is_plain {
+            self.mark_nulls(bytes, &mut spans);
+        }
         let items = |span: Span| self.parts(bytes, span, level).filter(move |_| span.length > 0);
         match ty {
             HiveType::Array(item) => {
@@ -200,7 +203,7 @@ impl Lazy {
             }
             _ if ty.is_text() => {
                 let mut views = Views::new(context.data, &spans);
-                if let Some(escape) = self.escape {
+                if let Some(escape) = self.escape.filter(|_| !context.is_plain) {
                     views = views.rewrite(&spans, |value, out| unescape(value, escape, out));
                 }
                 views.text(ty, context.env)
@@ -239,6 +242,7 @@ impl Decode for Lazy {
         Syntax {
             separator: self.long_separator.is_none().then_some(self.separators[0]),
             escape: self.escape,
+            null_start: self.null.first().copied(),
             ..Syntax::default()
         }
     }

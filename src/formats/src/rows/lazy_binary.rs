@@ -12,6 +12,7 @@ use common::{Error, Field, HiveType, NANOS_PER_SECOND, Result, text};
 use super::{Context, Decode, Encode};
 use crate::arrays::build::*;
 use crate::arrays::column::{Column, Values};
+use crate::arrays::nested::*;
 use crate::binary::{Input, big_endian, corrupt, put_big_endian, rescale};
 use crate::hadoop::vint::{put_vint, put_vint_sized};
 
@@ -248,7 +249,7 @@ fn put_bare(column: &Column, row: usize, out: &mut Vec<u8>) {
 }
 
 impl Encode for LazyBinary {
-    fn row(&self, _: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>) {
+    fn row(&self, columns: &[Column], row: usize, out: &mut Vec<u8>) {
         put_struct(columns, row, out);
     }
 

@@ -128,7 +128,7 @@ impl LazyWriter {
 }
 
 impl Encode for LazyWriter {
-    fn row(&self, _: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>) {
+    fn row(&self, columns: &[Column], row: usize, out: &mut Vec<u8>) {
         for (index, column) in columns.iter().enumerate() {
             match &self.lazy.long_separator {
                 _ if index == 0 => {}

@@ -3,6 +3,7 @@
 mod csv;
 mod json;
 mod json_scan;
+mod lanes;
 mod lazy;
 mod lazy_binary;
 mod lazy_write;
@@ -19,7 +20,7 @@ use jiff::tz::TimeZone;
 use crate::arrays::build::{Data, Span};
 use crate::arrays::column::Column;
 use crate::arrays::conform::Conversion;
-use crate::bad_values::Faults;
+use crate::bad_values::{Faults, Problem};
 use crate::format::Serde as Kind;
 use crate::options::Options;
 use crate::reader::Request;
@@ -39,6 +40,8 @@ pub(crate) struct Context<'a> {
     pub data: &'a Data,
     pub env: &'a Environment,
     pub faults: Faults,
+    /// As [`Index::is_plain`].
+    pub is_plain: bool,
 }
 
 trait Decode: Send + Sync {
@@ -60,6 +63,11 @@ trait Decode: Send + Sync {
 pub(crate) struct Serde {
     decode: Box<dyn Decode>,
     pub columns: Vec<Field>,
+}
+
+pub(crate) struct Decoded {
+    pub array: ArrayRef,
+    faults: [(Problem, Faults); 3],
 }
 
 pub(crate) fn decoder(kind: Kind, options: &Options) -> Result<Serde> {
@@ -88,16 +96,26 @@ impl Serde {
     }
 
     /// The wanted columns in the folder's own types.
-    pub fn decode(
-        &self,
-        data: &Data,
-        rows: Rows,
-        wanted: &[usize],
-        env: &Environment,
-    ) -> Result<Vec<(ArrayRef, Faults)>> {
+    pub fn decode(&self, data: &Data, rows: Rows, wanted: &[usize], env: &Environment) -> Result<Vec<Decoded>> {
+        let is_plain = matches!(rows, Rows::Lines(index, _) if index.is_plain);
         let column = |(&column, spans): (&usize, Vec<Span>)| {
-            let mut context = Context { data, env, faults: Faults::default() };
-            Ok((self.decode.column(spans, &self.columns[column].ty, &mut context)?, context.faults))
+            let mut context = Context { data, env, faults: Faults::default(), is_plain };
+            let (ty, mut missing, mut not_utf8) = (&self.columns[column].ty, Faults::default(), Faults::default());
+            if let Rows::Lines(index, lines) = rows {
+                if self.syntax().separator.is_some() && spans.iter().fold(false, |any, span| any | span.is_null()) {
+                    let short = lines.iter().zip(&spans).filter(|(_, span)| span.is_null());
+                    short.for_each(|(&line, _)| missing.add(index.row_start(line) as u32));
+                }
+                if ty.is_text() && !data.is_utf8() {
+                    let wrong =
+                        spans.iter().filter(|span| !span.is_null() && str::from_utf8(span.of(&data.buffer)).is_err());
+                    wrong.for_each(|span| not_utf8.add(span.start));
+                }
+            }
+            let array = self.decode.column(spans, ty, &mut context)?;
+            let faults =
+                [(Problem::Unparsed, context.faults), (Problem::Missing, missing), (Problem::NotUtf8, not_utf8)];
+            Ok(Decoded { array, faults })
         };
         let spans = match rows {
             Rows::Lines(index, lines) if self.syntax().separator.is_some() => {
@@ -127,8 +145,8 @@ impl Serde {
         };
         let mut decoded = self.decode(data, rows, self.stored(request), request.env())?.into_iter();
         let column = |(position, field): (usize, &Field)| match decoded.next() {
-            Some((array, faults)) => {
-                request.report(field, faults, |position| offset(position as usize));
+            Some(Decoded { array, faults }) => {
+                faults.into_iter().for_each(|(problem, faults)| request.report(field, problem, faults, offset));
                 Conversion::positional(request.env())
                     .apply(&array, &self.columns[position].ty, &field.ty)
                     .map_err(|error| error.context(format_args!("column {}", field.name)))
@@ -140,7 +158,7 @@ impl Serde {
 }
 
 trait Encode: Send + Sync {
-    fn row(&self, fields: &[Field], columns: &[Column], row: usize, out: &mut Vec<u8>);
+    fn row(&self, columns: &[Column], row: usize, out: &mut Vec<u8>);
 
     /// Refuses values that would not be read back as they are.
     fn check(&self, _fields: &[Field], _columns: &[Column], _rows: usize) -> Result<()> {
@@ -149,7 +167,7 @@ trait Encode: Send + Sync {
 
     /// One value alone, as an RCFile holds it.
     fn cell(&self, column: &Column, row: usize, out: &mut Vec<u8>) -> Result<()> {
-        self.row(&[], std::slice::from_ref(column), row, out);
+        self.row(std::slice::from_ref(column), row, out);
         Ok(())
     }
 }
@@ -204,7 +222,7 @@ impl RowEncoder {
         let columns: Vec<_> = arrays.iter().map(|(ty, array)| Column::new(ty, array)).collect();
         self.encode.check(&self.columns, &columns, batch.rows)?;
         (0..batch.rows).try_for_each(|row| {
-            self.encode.row(&self.columns, &columns, row, out);
+            self.encode.row(&columns, row, out);
             end_row(out)
         })
     }

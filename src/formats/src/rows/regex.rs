@@ -6,7 +6,8 @@ use functions::java::regex::{Groups, Regex};
 
 use super::scalars::Scalars;
 use super::{Context, Decode};
-use crate::arrays::build::{Data, Span, Views, fields};
+use crate::arrays::build::{Data, Span, Views};
+use crate::arrays::nested::fields;
 use crate::options::Options;
 
 pub(super) struct Pattern {

@@ -1,16 +1,19 @@
 //! Numbers, booleans and times from text, for every textual SerDe.
 
-use arrow::array::{ArrayRef, new_null_array};
-use arrow::datatypes::{Float32Type, Float64Type};
-use common::{HiveType, Result, text};
+use std::sync::Arc;
 
+use arrow::array::{ArrayRef, PrimitiveArray, new_null_array};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::datatypes::*;
+use common::settings::storage::EXTENDED_BOOLEANS;
+use common::{HiveType, MAX_NARROW_PRECISION, NANOS_PER_DAY, Result, text};
 use functions::java::dates::{Dialect, Pattern};
 use jiff::tz::TimeZone;
 
 use super::Context;
+use super::lanes::{self, Goal, MISS};
 use crate::arrays::build::{Span, booleans, integers, primitives, wides};
 use crate::options::Options;
-use common::settings::storage::EXTENDED_BOOLEANS;
 
 /// Where SerDes and tables differ in what they accept.
 pub(super) struct Scalars {
@@ -49,31 +52,43 @@ impl Scalars {
 
     /// For any primitive type but text and BINARY.
     pub fn column(&self, spans: &[Span], ty: &HiveType, context: &mut Context) -> Result<ArrayRef> {
-        let (bytes, faults, zone) = (&context.data.buffer[..], &mut context.faults, &context.env.zone);
+        let (bytes, zone) = (&context.data.buffer[..], &context.env.zone);
+        let (quick, faults) = (|goal: Goal| (spans, lanes::parse(bytes, spans, goal)), &mut context.faults);
         Ok(match *ty {
-            HiveType::Void => new_null_array(&ty.arrow(), spans.len()),
+            HiveType::TinyInt => whole_numbers::<Int8Type>(spans, ty, context),
+            HiveType::SmallInt => whole_numbers::<Int16Type>(spans, ty, context),
+            HiveType::Int => whole_numbers::<Int32Type>(spans, ty, context),
+            HiveType::BigInt => whole_numbers::<Int64Type>(spans, ty, context),
+            HiveType::Double => {
+                let from_bits = |bits: i64, _| Some(f64::from_bits(bits as u64));
+                quickly::<Float64Type>(quick(Goal::Double), ty, context, from_bits, &text::parse_double)
+            }
+            HiveType::Decimal(precision, scale) => {
+                let (quick, limit) = (quick(Goal::Scaled(scale)), 10_u64.saturating_pow(precision.into()));
+                let fits = |digits: i64, _| (digits.unsigned_abs() < limit).then_some(digits);
+                let general = |text: &[u8]| text::parse_decimal(text, precision, scale);
+                if precision <= MAX_NARROW_PRECISION {
+                    quickly::<Decimal64Type>(quick, ty, context, fits, &|text| Some(general(text)? as i64))
+                } else {
+                    quickly::<Decimal128Type>(quick, ty, context, |digits, _| Some(digits.into()), &general)
+                }
+            }
+            HiveType::Date => {
+                quickly::<Date32Type>(quick(Goal::Days), ty, context, |days, _| Some(days as i32), &text::parse_date)
+            }
+            HiveType::Timestamp if self.timestamp_formats.is_empty() => {
+                let date =
+                    |span: &Span| if span.is_null() { *span } else { Span { length: span.length.min(10), ..*span } };
+                let days = lanes::parse(bytes, &spans.iter().map(date).collect::<Vec<_>>(), Goal::Days);
+                let with_time = |days: i64, span: Span| {
+                    let time = lanes::time_of_day(bytes.get(span.start() + 10..span.end())?)?;
+                    Some(i128::from(days) * NANOS_PER_DAY + i128::from(time))
+                };
+                quickly::<Decimal128Type>((spans, days), ty, context, with_time, &text::parse_timestamp)
+            }
+            HiveType::Timestamp => wides(spans, ty, faults, |span| self.timestamp(span.of(bytes))),
             HiveType::Boolean => booleans(spans, faults, |span| self.boolean(span.of(bytes)))?,
             HiveType::Float => primitives::<Float32Type>(spans, ty, faults, |span| text::parse_float(span.of(bytes))),
-            HiveType::Double => primitives::<Float64Type>(spans, ty, faults, |span| match plain_number(bytes, span) {
-                // Both operands are exact, so the quotient is rounded once, and rightly.
-                Some((digits, scale)) if digits != 0 && digits.unsigned_abs() < 1 << 53 => {
-                    Some(digits as f64 / POWERS[scale] as f64)
-                }
-                _ => text::parse_double(span.of(bytes)),
-            }),
-            HiveType::Decimal(precision, scale) => {
-                let limit = 10_u64.checked_pow(precision.into()).unwrap_or(u64::MAX);
-                let quickly = |span: Span| {
-                    let (digits, written) = plain_number(bytes, span)?;
-                    let value = digits.checked_mul(*POWERS.get((scale as usize).wrapping_sub(written))?)?;
-                    (value.unsigned_abs() < limit).then_some(i128::from(value))
-                };
-                wides(spans, ty, faults, |span| {
-                    quickly(span).or_else(|| text::parse_decimal(span.of(bytes), precision, scale))
-                })
-            }
-            HiveType::Date => integers(spans, ty, faults, |span| text::parse_date(span.of(bytes)).map(i64::from)),
-            HiveType::Timestamp => wides(spans, ty, faults, |span| self.timestamp(span.of(bytes))),
             HiveType::TimestampLocalTz => {
                 wides(spans, ty, faults, |span| text::parse_timestamp_tz(span.of(bytes), zone))
             }
@@ -81,10 +96,7 @@ impl Scalars {
             HiveType::IntervalYearMonth => {
                 integers(spans, ty, faults, |span| text::parse_interval_year_month(span.of(bytes)).map(i64::from))
             }
-            _ => integers(spans, ty, faults, |span| match plain_number(bytes, span) {
-                Some((value, 0)) => Some(value),
-                _ => text::parse_int(span.of(bytes)),
-            }),
+            _ => new_null_array(&ty.arrow(), spans.len()),
         })
     }
 
@@ -98,75 +110,45 @@ impl Scalars {
     }
 }
 
-const POWERS: [i64; 19] = {
-    let mut powers = [1; 19];
-    let mut exponent = 1;
-    while exponent < 19 {
-        powers[exponent] = powers[exponent - 1] * 10;
-        exponent += 1;
-    }
-    powers
-};
-
-/// The digits and scale of the usual number: a sign, at most sixteen characters, and perhaps a point between digits.
-/// It reads eight bytes at once, past the value's end, so that no branch depends on the value's length.
+/// Takes the values that [`lanes`] could parse and that `accept` lets pass, and gives the others to `general`.
 #[inline(always)]
-fn plain_number(bytes: &[u8], span: Span) -> Option<(i64, usize)> {
-    let is_negative = *bytes.get(span.start())? == b'-';
-    let (start, length) =
-        (span.start() + usize::from(is_negative), span.length.wrapping_sub(is_negative.into()) as usize);
-    let (digits, scale) = match length {
-        1..=8 => eight_characters(bytes, start, length)?,
-        9..=16 => {
-            let (head, 0) = eight_characters(bytes, start, length - 8)? else { return None };
-            let (tail, scale) = eight_characters(bytes, start + length - 8, 8)?;
-            (head * if scale == 0 { POWERS[8] } else { POWERS[7] } + tail, scale)
+fn quickly<T: ArrowPrimitiveType>(
+    (spans, quick): (&[Span], Vec<i64>),
+    ty: &HiveType,
+    context: &mut Context,
+    accept: impl Fn(i64, Span) -> Option<T::Native>,
+    general: &dyn Fn(&[u8]) -> Option<T::Native>,
+) -> ArrayRef {
+    let (bytes, mut misses) = (&context.data.buffer[..], false);
+    let value = |(&quick, &span): (&i64, &Span)| accept(quick, span).filter(|_| quick != MISS);
+    let values = quick.iter().zip(spans).map(value).map(|value| {
+        misses |= value.is_none();
+        value.unwrap_or_default()
+    });
+    let mut values: Vec<_> = values.collect();
+    let mut is_valid = |row: usize| {
+        let span = spans[row];
+        if value((&quick[row], &span)).is_some() || span.is_null() {
+            return !span.is_null();
         }
-        _ => return None,
+        let parsed = general(span.of(bytes)).map(|parsed| values[row] = parsed);
+        if parsed.is_none() && span.length > 0 {
+            context.faults.add(span.start);
+        }
+        parsed.is_some()
     };
-    Some((if is_negative { -digits } else { digits }, scale))
+    let nulls = misses.then(|| NullBuffer::new(BooleanBuffer::collect_bool(spans.len(), &mut is_valid)));
+    let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
+    Arc::new(PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(ty.arrow()))
 }
 
-#[inline(always)]
-fn eight_characters(bytes: &[u8], start: usize, length: usize) -> Option<(i64, usize)> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let word = u64::from_le_bytes(*bytes.get(start..)?.first_chunk()?);
-    // Each byte becomes its digit's value, and the shift pads the number with leading zeros.
-    let mut digits = (word ^ (EACH * 0x30)) << (64 - 8 * length);
-    let others = (((digits & (EACH * 0x7f)) + EACH * 0x76) | digits) & (EACH * 0x80);
-    let mut scale = 0;
-    if others != 0 {
-        let point = others.trailing_zeros() as usize - 7;
-        scale = 7 - point / 8;
-        if !others.is_power_of_two() || (digits >> point) as u8 != b'.' ^ 0x30 || scale == 0 {
-            return None;
-        }
-        digits = digits & (u64::MAX << point << 8) | (digits & ((1 << point) - 1)) << 8;
-    }
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, scale))
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::prelude::*;
-
-    use super::*;
-
-    #[test]
-    fn the_quick_parser_agrees_with_the_general_one() {
-        let mut random = StdRng::seed_from_u64(3);
-        let mut accepted = 0;
-        for _ in 0..20_000 {
-            let bytes: Vec<u8> =
-                (0..32).map(|_| *b"012345678901234567890123456789..-:/ \xb0".choose(&mut random).unwrap()).collect();
-            let span = Span::new(0, random.random_range(0..19));
-            if let Some((digits, scale)) = plain_number(&bytes, span) {
-                accepted += 1;
-                assert_eq!(text::parse_decimal(span.of(&bytes), 38, scale as u8), Some(digits.into()));
-            }
-        }
-        assert!(accepted > 3000);
-    }
+fn whole_numbers<T: ArrowPrimitiveType<Native: TryFrom<i64>>>(
+    spans: &[Span],
+    ty: &HiveType,
+    context: &mut Context,
+) -> ArrayRef {
+    let quick = lanes::parse(&context.data.buffer, spans, Goal::Scaled(0));
+    quickly::<T>((spans, quick), ty, context, |value, _| value.try_into().ok(), &|text| {
+        text::parse_int(text)?.try_into().ok()
+    })
 }

@@ -4,8 +4,10 @@ use std::io::Read;
 
 use arrow::buffer::Buffer;
 use common::{Error, Result};
+use memchr::memrchr2;
 
-use super::index::Syntax;
+use super::index::{Index, Syntax};
+use crate::arrays::build::Data;
 use crate::files::Section;
 
 /// Small enough to stay in the processor's cache from the read to the last column's parse.
@@ -36,57 +38,61 @@ impl Source {
 pub(super) struct Chunks {
     source: Source,
     syntax: Syntax,
-    /// The last buffer read, and how much of it was handed out.
-    previous: Buffer,
+    /// The last buffer read, and how much of it has been dealt with.
+    buffer: Buffer,
     consumed: usize,
-    /// Of the last chunk's start.
+    ended: bool,
+    /// Of the current chunk: its offset in the file, its bytes and its rows.
     pub offset: u64,
-    pub ended: bool,
+    pub data: Data,
+    pub index: Index,
 }
 
 impl Chunks {
     pub fn new(source: Source, syntax: Syntax, offset: u64) -> Self {
-        Self { source, syntax, previous: Buffer::default(), consumed: 0, offset, ended: false }
+        let (buffer, data) = (Buffer::default(), Data::new(Buffer::default()));
+        Self { source, syntax, buffer, consumed: 0, ended: false, offset, data, index: Index::default() }
     }
 
-    /// Makes the last chunk's bytes from `position` on the start of the next.
+    /// Makes the current chunk's bytes from `position` on the start of the next.
     pub fn keep_from(&mut self, position: usize) {
         self.consumed = position;
     }
 
-    pub fn next(&mut self) -> Result<Option<Buffer>> {
+    /// Moves to the next chunk, which may hold no rows, unless there is none.
+    pub fn advance(&mut self) -> Result<bool> {
         if self.ended {
-            return Ok(None);
+            return Ok(false);
         }
         self.offset += self.consumed as u64;
+        self.data = Data::new(Buffer::default());
         // The buffer is used again unless strings still point into it.
-        let mut bytes = match std::mem::take(&mut self.previous).into_vec::<u8>() {
+        let mut bytes = match std::mem::take(&mut self.buffer).into_vec::<u8>() {
             Ok(mut bytes) => {
                 bytes.drain(..self.consumed);
                 bytes
             }
             Err(shared) => shared[self.consumed..].to_vec(),
         };
-        self.consumed = loop {
-            let wanted = if bytes.len() < CHUNK_BYTES / 2 { CHUNK_BYTES - bytes.len() } else { bytes.len() };
-            self.ended = self.source.append(wanted, &mut bytes)?;
-            let whole = if self.ended { Some(bytes.len()) } else { self.syntax.whole_rows(&bytes) };
-            let is_last_try = self.ended || whole.is_none() && bytes.len() > MAX_ROW_BYTES;
-            if is_last_try && let Some(position) = self.syntax.unclosed_quote(&bytes) {
-                let offset = self.offset + position as u64;
-                return Err(Error::execution(format!(
-                    "the quote at offset {offset} is never closed; if the file escapes quotes, declare its escapeChar"
-                )));
+        let wanted = if bytes.len() < CHUNK_BYTES / 2 { CHUNK_BYTES - bytes.len() } else { bytes.len() };
+        self.ended = self.source.append(wanted, &mut bytes)?;
+        // A last CR may be half of a CRLF.
+        let last_end = || memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(&bytes));
+        let whole = if self.ended { bytes.len() } else { last_end().map_or(0, |end| end + 1) };
+        self.buffer = Buffer::from_vec(bytes);
+        self.data = Data::new(self.buffer.slice_with_length(0, whole));
+        self.index.build(&self.data, self.syntax);
+        self.consumed = self.index.unfinished_row.unwrap_or(whole);
+
+        let (offset, left) = (self.offset + self.consumed as u64, self.buffer.len() - self.consumed);
+        match self.index.unfinished_row {
+            Some(_) if self.ended || left > MAX_ROW_BYTES => Err(Error::execution(format!(
+                "a quote in the row at offset {offset} is never closed; if the file escapes quotes, declare its escapeChar"
+            ))),
+            _ if left > MAX_ROW_BYTES => {
+                Err(Error::execution(format!("the row at offset {offset} is longer than 256 MiB")))
             }
-            match whole {
-                Some(end) => break end,
-                None if is_last_try => {
-                    return Err(Error::execution(format!("the row at offset {} is longer than 256 MiB", self.offset)));
-                }
-                None => {}
-            }
-        };
-        self.previous = Buffer::from_vec(bytes);
-        Ok(Some(self.previous.slice_with_length(0, self.consumed)))
+            _ => Ok(true),
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memrchr2};
+use memchr::{memchr, memchr2};
 
-use super::scan::{Marks, scan};
+use super::scan::{Marks, Needles, scan};
 use crate::arrays::build::{Data, Span};
 
 /// How lines divide into fields, as far as a scan for single bytes can tell.
@@ -16,6 +16,8 @@ pub(crate) struct Syntax {
     pub escape: Option<u8>,
     /// A field that starts with it runs to the closing one, over separators and line ends.
     pub quote: Option<u8>,
+    /// The first byte of the text that means NULL.
+    pub null_start: Option<u8>,
     /// Otherwise a blank line is a row.
     pub skips_blank_lines: bool,
 }
@@ -57,24 +59,6 @@ impl Syntax {
         let escapes = |escape: u8| bytes[..position].iter().rev().take_while(|&&byte| byte == escape).count();
         self.escape.is_some_and(|escape| escapes(escape) % 2 == 1)
     }
-
-    /// Where a quote opens that is never closed.
-    pub fn unclosed_quote(self, bytes: &[u8]) -> Option<usize> {
-        self.quoted(bytes).last().filter(|range| range.end == usize::MAX).map(|range| range.start)
-    }
-
-    /// The end of the last row that is whole, whatever bytes follow.
-    pub fn whole_rows(self, bytes: &[u8]) -> Option<usize> {
-        let mut limit = bytes.strip_suffix(b"\r").unwrap_or(bytes).len();
-        let quoted: Vec<_> = self.quoted(bytes).collect();
-        loop {
-            let end = memrchr2(b'\n', b'\r', &bytes[..limit])?;
-            match quoted[..quoted.partition_point(|range| range.start < end)].last() {
-                Some(range) if range.contains(&end) => limit = range.start,
-                _ => return Some(end + 1),
-            }
-        }
-    }
 }
 
 /// A row, as the entries of `positions` before its first field and after its last.
@@ -88,27 +72,46 @@ pub(crate) struct Line {
 pub(crate) struct Index {
     marks: Marks,
     pub lines: Vec<Line>,
+    /// The start of a last row, not among `lines`, in which a quote opens and does not close.
+    pub unfinished_row: Option<usize>,
+    /// No field means NULL, none holds an escape, and none has quotes but as its first and last bytes.
+    pub is_plain: bool,
 }
 
 impl Index {
+    fn mark(&mut self, bytes: &[u8], syntax: Syntax) {
+        let marks = &mut self.marks;
+        let special = syntax.quote.or(syntax.null_start);
+        let mut find = |special_is_quote: bool| {
+            marks.line_ends.clear();
+            marks.positions.clear();
+            // The first row follows an imagined line end at position -1.
+            marks.positions.push(u32::MAX);
+            let separator = syntax.separator.unwrap_or(b'\n');
+            scan(bytes, Needles { separator, special: special.unwrap_or(0), special_is_quote }, marks);
+            marks.has_stray_quotes
+        };
+        let has_escapes = syntax.escape.is_some_and(|escape| memchr(escape, bytes).is_some());
+        let is_irregular = has_escapes || find(syntax.quote.is_some());
+        if is_irregular {
+            find(false);
+            drop_protected(bytes, syntax, marks);
+        }
+        self.is_plain = special.is_some() && !is_irregular && !marks.has_specials;
+        let last_end = marks.line_ends.last().map_or(0, |&entry| marks.positions[entry as usize] as usize + 1);
+        self.unfinished_row = marks.ends_in_quotes.then_some(last_end);
+        if !marks.ends_in_quotes && last_end < bytes.len() {
+            marks.line_ends.push(marks.positions.len() as u32);
+            marks.positions.push(bytes.len() as u32);
+        }
+    }
+
     pub fn build(&mut self, data: &Data, syntax: Syntax) {
-        let (bytes, marks) = (&data.buffer[..], &mut self.marks);
-        marks.positions.clear();
-        marks.line_ends.clear();
-        (marks.has_returns, marks.has_high_bytes) = (false, false);
-        // The first row follows an imagined line end at position -1.
-        marks.positions.push(u32::MAX);
-        scan(bytes, syntax.separator.unwrap_or(b'\n'), marks);
+        self.mark(&data.buffer, syntax);
+        let (bytes, marks) = (&data.buffer[..], &self.marks);
         if !marks.has_high_bytes {
             // SAFETY: the scan saw every byte.
             unsafe { data.assume_ascii() };
-        }
-        if [syntax.escape, syntax.quote].into_iter().flatten().any(|byte| memchr(byte, bytes).is_some()) {
-            drop_protected(bytes, syntax, marks);
-        }
-        if !matches!(bytes.last(), None | Some(b'\n' | b'\r')) {
-            marks.line_ends.push(marks.positions.len() as u32);
-            marks.positions.push(bytes.len() as u32);
         }
         let mut before = 0;
         self.lines.clear();
@@ -118,12 +121,14 @@ impl Index {
             let ends_crlf = |line: &Line| bytes.get(..=marks.positions[line.last as usize] as usize);
             self.lines.retain(|line| !ends_crlf(line).is_some_and(|bytes| bytes.ends_with(b"\r\n")));
         }
-        if syntax.skips_blank_lines {
-            let position = |entry: u32| marks.positions[entry as usize];
-            let text =
-                |line: &Line| &bytes[position(line.before).wrapping_add(1) as usize..position(line.last) as usize];
-            self.lines.retain(|line| !text(line).trim_ascii_start().is_empty());
-        }
+    }
+
+    /// Removes those of a range of lines that are one field of white space, and gives what is left of the range.
+    pub fn drop_blank_lines(&mut self, bytes: &[u8], range: Range<usize>) -> Range<usize> {
+        let position = |entry: u32| self.marks.positions[entry as usize];
+        let text = |line: &Line| &bytes[position(line.before).wrapping_add(1) as usize..position(line.last) as usize];
+        let is_blank = |line: &mut Line| line.last == line.before + 1 && text(line).trim_ascii_start().is_empty();
+        range.start..range.end - self.lines.extract_if(range.clone(), is_blank).count()
     }
 
     pub fn rows(&self, lines: &[Line]) -> Vec<Span> {
@@ -151,7 +156,9 @@ impl Index {
 
 /// Forgets the separators and line ends that are escaped or in quotes.
 fn drop_protected(bytes: &[u8], syntax: Syntax, marks: &mut Marks) {
-    let mut quoted = syntax.quoted(bytes);
+    let quoted: Vec<_> = syntax.quoted(bytes).collect();
+    marks.ends_in_quotes = quoted.last().is_some_and(|range| range.end == usize::MAX);
+    let mut quoted = quoted.into_iter();
     let mut next_quoted = || quoted.next().unwrap_or(usize::MAX..usize::MAX);
     let mut range = next_quoted();
     let Marks { positions, line_ends, .. } = marks;
@@ -172,4 +179,29 @@ fn drop_protected(bytes: &[u8], syntax: Syntax, marks: &mut Marks) {
         }
     }
     positions.truncate(kept);
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn following_quotes_by_parity_agrees_with_following_them_one_by_one() {
+        let syntax = Syntax { separator: Some(b','), quote: Some(b'"'), ..Syntax::default() };
+        let mut random = StdRng::seed_from_u64(9);
+        for round in 0..2000 {
+            let pieces = ["a,", "bcd\n", ",", "\"\",", "\"x,\ny\"\n", "\"q\"\"\",", "\"open", "5\" ,"];
+            let text: String = (0..round % 60).map(|_| *pieces[..5 + round % 4].choose(&mut random).unwrap()).collect();
+            let (mut index, mut marks) = (Index::default(), Marks { positions: vec![u32::MAX], ..Marks::default() });
+            index.mark(text.as_bytes(), syntax);
+            scan(text.as_bytes(), Needles { separator: b',', special: 0, special_is_quote: false }, &mut marks);
+            drop_protected(text.as_bytes(), syntax, &mut marks);
+            assert!(index.marks.positions.starts_with(&marks.positions), "{text}");
+            assert!(index.marks.positions.len() <= marks.positions.len() + 1, "{text}");
+            assert_eq!(index.unfinished_row.is_some(), marks.ends_in_quotes, "{text}");
+            assert!(index.is_plain || round % 4 > 0, "{text}");
+        }
+    }
 }

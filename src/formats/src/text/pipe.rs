@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 use common::catalog::{Storage, Table};
-use common::{Batch, Environment, Result};
+use common::{Batch, Environment, Error, Result};
 
 use super::index::Index;
-use crate::arrays::build::{Data, all};
+use crate::arrays::build::Data;
+use crate::arrays::nested::all;
 use crate::format;
 use crate::options::Options;
 use crate::rows::{self, RowEncoder, Rows, Serde};
@@ -38,8 +39,14 @@ impl RowCodec {
     pub fn decode(&self, lines: Bytes) -> Result<Batch> {
         let (data, mut index) = (Data::new(lines.into()), Index::default());
         index.build(&data, self.decoder.syntax());
+        if index.unfinished_row.is_some() {
+            return Err(Error::execution("A quote is not closed on its line"));
+        }
+        if self.decoder.syntax().skips_blank_lines {
+            index.drop_blank_lines(&data.buffer, 0..index.lines.len());
+        }
         let wanted = all(self.decoder.columns.len());
         let columns = self.decoder.decode(&data, Rows::Lines(&index, &index.lines), &wanted, &self.env)?;
-        Ok(Batch::new(columns.into_iter().map(|(array, _)| array).collect(), index.lines.len()))
+        Ok(Batch::new(columns.into_iter().map(|column| column.array).collect(), index.lines.len()))
     }
 }

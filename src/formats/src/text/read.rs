@@ -13,8 +13,6 @@ use memchr::{memchr2, memchr2_iter};
 
 use super::charset::Charset;
 use super::chunks::{Chunks, Source};
-use super::index::Index;
-use crate::arrays::build::Data;
 use crate::compression::Codec;
 use crate::files::OpenFile;
 use crate::format::{Container, HEAD_BYTES};
@@ -36,6 +34,9 @@ pub(crate) struct TextReader {
 
 impl TextReader {
     pub fn new(serde: Serde, options: &Options) -> Result<Self> {
+        if options.property("textinputformat.record.delimiter").is_some_and(|ending| !matches!(ending, "\n" | "\r\n")) {
+            return Err(Error::unsupported("textinputformat.record.delimiter"));
+        }
         Ok(Self {
             serde,
             charset: Charset::of(options)?,
@@ -59,7 +60,7 @@ impl TextReader {
         let start = if file.peek(0, 3)? == UTF8_MARK { UTF8_MARK.len() as u64 } else { 0 };
         let mut chunks = Chunks::new(Source::File(file.section(start..file.length)), self.serde.syntax(), start);
         let mut cuts = vec![0];
-        while chunks.next()?.is_some() {
+        while chunks.advance()? {
             if chunks.offset - cuts[cuts.len() - 1] >= BLOCK_BYTES && file.length - chunks.offset >= BLOCK_BYTES / 2 {
                 cuts.push(chunks.offset);
             }
@@ -145,8 +146,6 @@ impl FileReader for TextReader {
             chunks: Chunks::new(source, self.serde.syntax(), offset),
             header_lines: if block.offset == 0 { self.header_lines } else { 0 },
             footer_lines: if block.offset + block.bytes == request.file.length { self.footer_lines } else { 0 },
-            data: None,
-            index: Index::default(),
             unread: 0..0,
             format: self,
             request,
@@ -161,24 +160,24 @@ struct TextBlock {
     /// Still to be skipped.
     header_lines: usize,
     footer_lines: usize,
-    data: Option<Data>,
-    index: Index,
     unread: Range<usize>,
 }
 
 impl TextBlock {
     fn load_chunk(&mut self) -> Result<bool> {
-        self.data = None;
-        let Some(buffer) = self.chunks.next()? else { return Ok(false) };
-        let (data, serde) = (self.data.insert(Data::new(buffer)), &self.format.serde);
-        self.index.build(data, serde.syntax());
-        let lines = &self.index.lines;
+        if !self.chunks.advance()? {
+            return Ok(false);
+        }
+        let lines = &self.chunks.index.lines;
         let header = self.header_lines.min(lines.len());
         self.header_lines -= header;
         self.unread = header..lines.len().saturating_sub(self.footer_lines).max(header);
         // The last lines of a chunk are the footer only if nothing follows them.
         if let Some(&line) = lines.get(self.unread.end) {
-            self.chunks.keep_from(self.index.row_start(line));
+            self.chunks.keep_from(self.chunks.index.row_start(line));
+        }
+        if self.format.serde.syntax().skips_blank_lines {
+            self.unread = self.chunks.index.drop_blank_lines(&self.chunks.data.buffer, self.unread.clone());
         }
         Ok(true)
     }
@@ -192,11 +191,11 @@ impl BlockReader for TextBlock {
             }
         }
         let rows = self.unread.len().div_ceil(self.unread.len().div_ceil(BATCH_ROWS));
-        let lines = &self.index.lines[self.unread.start..][..rows];
+        let Chunks { data, index, .. } = &self.chunks;
+        let lines = &index.lines[self.unread.start..][..rows];
         self.unread.start += rows;
-        let data = self.data.as_ref().expect("the unread lines are in a chunk");
         let offset = |position: usize| self.chunks.offset + position as u64;
-        let columns = self.format.serde.read(&self.request, data, Rows::Lines(&self.index, lines), &offset)?;
-        Ok(Some(self.request.batch(columns, rows, |row| offset(self.index.row_start(lines[row])))))
+        let columns = self.format.serde.read(&self.request, data, Rows::Lines(index, lines), &offset)?;
+        Ok(Some(self.request.batch(columns, rows, |row| offset(index.row_start(lines[row])))))
     }
 }
