@@ -229,9 +229,9 @@ impl Operation {
         since_end.unwrap_or_default().min(self.touched.lock().elapsed())
     }
 
-    /// Whether it runs, or its client is fetching its rows.
+    /// Whether it runs, or its client may still be collecting its outcome or its rows.
     pub(crate) fn is_busy(&self) -> bool {
-        !self.status.borrow().state.has_ended() || (self.execution().is_some() && self.idle() < FETCH_PAUSE)
+        !self.status.borrow().state.has_ended() || (!self.is_closed() && self.idle() < FETCH_PAUSE)
     }
 
     pub(crate) async fn wait_until(&self, reached: fn(&State) -> bool) -> State {
