@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 
 import duckdb
 import pytest
@@ -10,6 +11,8 @@ from benchmarks.answers import difference
 from harness import Server
 from harness.session import SqlError
 
+# A file is cached only once its timestamp can no longer stay the same through a change.
+SETTLING_SECONDS = 0.05
 ROWS = 120_000
 TABLE = f"""
     SELECT i AS id, CASE WHEN i % 11 > 0 THEN (hash(i) % {ROWS})::BIGINT END AS spread,
@@ -92,6 +95,7 @@ def test_the_cache_sees_a_file_rewritten_with_the_same_size_and_time(session, fi
     file = files / "data"
     file.write_text("1\n2\n")
     session.rows(f"CREATE EXTERNAL TABLE t (n INT) LOCATION '{files}'")
+    time.sleep(SETTLING_SECONDS)
     assert [session.value("SELECT sum(n) FROM t") for _ in range(2)] == [3, 3]
     before = file.stat()
     file.write_text("3\n4\n")
@@ -102,6 +106,7 @@ def test_the_cache_sees_a_file_rewritten_with_the_same_size_and_time(session, fi
 def test_bad_values_are_reported_from_the_cache_too(session, files):
     (files / "data").write_text("1\x01x\n2\x013\n")
     session.rows(f"CREATE EXTERNAL TABLE t (a INT, b INT) LOCATION '{files}'")
+    time.sleep(SETTLING_SECONDS)
     for columns, reported in [("a + b", True), ("a + b", True), ("a", False)]:
         log = session.execute(f"SELECT sum({columns}) FROM t").log
         assert any("1 value of" in line for line in log) == reported

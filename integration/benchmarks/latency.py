@@ -1,4 +1,4 @@
-"""Times start-up and short queries through PyHive, alone and from many clients beside one long scan.
+"""Times start-up and short queries through PyHive, alone and from many clients beside one long scan, and cancels.
 
 python -m benchmarks.latency [--server spark]
 """
@@ -20,6 +20,10 @@ from harness.server import Server
 
 SHORT = "SELECT n_regionkey, count(*) FROM nation GROUP BY n_regionkey"
 LONG = "SELECT count(*) FROM lineitem WHERE md5(l_comment) LIKE '00%'"
+ENDLESS = {
+    "a join": "SELECT count(*) FROM lineitem a JOIN lineitem b ON a.l_shipmode = b.l_shipmode AND a.l_tax < b.l_tax",
+    "a sort": "SELECT * FROM (SELECT l_comment FROM lineitem UNION ALL SELECT l_comment FROM lineitem) u ORDER BY 1",
+}
 CLIENTS = 32
 SECONDS = 5
 
@@ -57,6 +61,23 @@ def measure(port: int) -> None:
     )
 
 
+def measure_cancel(server: Server) -> None:
+    """How much more processor time the server uses once the client has asked to cancel."""
+
+    def cpu_seconds() -> float:
+        threads = Path(f"/proc/{server.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+    with server.connect() as session:
+        for name, sql in ENDLESS.items():
+            operation = session.submit(sql)
+            time.sleep(1)
+            before = cpu_seconds()
+            session.cancel(operation)
+            time.sleep(1)
+            print(f"cancel of {name}: {(cpu_seconds() - before) * 1000:.0f} ms of processor time afterwards")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--server", choices=SERVERS, help="time this HiveServer2 instead of Skep")
@@ -69,7 +90,8 @@ def main() -> None:
             server.connect().rows("SELECT 1")
             print(f"start to first answer: {time.perf_counter() - started:.3f} s")
             print(f"idle memory: {memory_megabytes(server, 'VmRSS'):.0f} MB")
-            return measure(server.port)
+            measure(server.port)
+            return measure_cancel(server)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ impl<'a> BlockSource<'a> {
 
     pub async fn open(&self, file: &DataFile, block: &Block) -> Result<Parts> {
         let job = &self.stage.job;
-        if self.uses_cache {
+        if self.uses_cache && self.reader().is_settled(file) {
             let key = BlockKey { file: file.identity, block: block.index, decoding: self.reader().decoding_key() };
             let wanted = if self.columns.is_empty() { &[ROW_COUNT][..] } else { &self.columns };
             let mut found = job.pool.cache.get(key, wanted);

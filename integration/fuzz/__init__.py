@@ -1,0 +1,1 @@
+"""Fuzzes the parsers that Skep has written itself."""
