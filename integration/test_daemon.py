@@ -1,6 +1,7 @@
 """Starting, configuring, watching and stopping the server, and the commands that look after its data."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -10,11 +11,6 @@ import pytest
 
 from harness import ROOT, Server, SqlError, skep, transports, wait_until
 from harness.queries import ENDLESS_WORK
-
-
-def metrics(server):
-    lines = transports.request(server.web_port, "GET", "/metrics")[1].splitlines()
-    return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))}
 
 
 def test_the_sample_is_made_once_and_the_data_folder_is_private(tmp_path):
@@ -34,7 +30,7 @@ def test_flags_override_variables_which_override_the_file(tmp_path):
     variable = {"SKEP_MEMORY_LIMIT": "200MB"}
     for flags, env, megabytes in [([], {}, 100), ([], variable, 200), (["--memory-limit", "300MB"], variable, 300)]:
         with Server(tmp_path, "--config", config, *flags, env=env, settings={"my.c": "flag"}) as server:
-            assert metrics(server)["skep_memory_limit_bytes"] == megabytes * 10**6
+            assert server.metrics()["skep_memory_limit_bytes"] == megabytes * 10**6
             assert (
                 server.connect().value("SELECT '${hiveconf:my.a} ${hiveconf:my.B} ${hiveconf:my.c}'") == "1 true flag"
             )
@@ -54,6 +50,7 @@ def test_flags_override_variables_which_override_the_file(tmp_path):
         ('[logins]\npassword_file = "/no/such/file"', "cannot read the password file"),
         ('[tls]\ncertificate = "a"\nkey = "b"', "cannot read"),
         ('[settings]\nhive.exec.parallel = "maybe"', "true or false"),
+        ("[settings]\nhive.server2.thrift.port = 1", "use --port"),
     ],
 )
 def test_a_bad_configuration_names_its_cause(tmp_path, text, reason):
@@ -63,7 +60,7 @@ def test_a_bad_configuration_names_its_cause(tmp_path, text, reason):
 
 
 def test_the_example_configuration_holds_only_real_keys(tmp_path):
-    text = re.sub(r"^# (\[|[\w.]+ = )", r"\1", (ROOT / "conf" / "skep.toml").read_text(), flags=re.MULTILINE)
+    text = re.sub(r"^# (\[|\S+ = )", r"\1", (ROOT / "conf" / "skep.toml").read_text(), flags=re.MULTILINE)
     assert {"tls", "logins", "port"} < tomllib.loads(text).keys()
     (tmp_path / "skep.toml").write_text(text.replace("/etc/skep", str(tmp_path)))
     (tmp_path / "passwords").touch()
@@ -93,12 +90,23 @@ def test_sigterm_lets_statements_end_and_refuses_new_ones(tmp_path):
         assert server.start().connect().value("SELECT n FROM t") == "7"
 
 
+def test_the_drain_waits_for_a_client_to_collect_its_result(tmp_path):
+    with Server(tmp_path) as server:
+        session = server.connect()
+        operation = session.submit("SHOW DATABASES", asynchronous=False)
+        server.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: transports.request(server.web_port, "GET", "/readyz")[0] == 503, "the drain")
+        assert session.fetch_all(operation) == [("default",)]
+        session.close()
+        assert server.process.wait(30) == 0
+
+
 def test_metrics_count_what_happened(tmp_path):
     with Server(tmp_path) as server, server.connect() as session:
         with pytest.raises(SqlError):
             session.rows("SELECT nothing")
         session.poll(session.submit(ENDLESS_WORK))
-        seen = metrics(server)
+        seen = server.metrics()
         names = [
             'statements_total{outcome="finished"}',
             'statements_total{outcome="failed"}',
@@ -135,6 +143,14 @@ def test_the_trash_gives_back_a_dropped_table_whatever_the_length_of_the_path(tm
         assert skep("trash", "restore", "nothing", "--data-dir", server.data_dir).returncode == 1
         skep("trash", "restore", line.split()[1], "--data-dir", server.data_dir).check_returncode()
         assert session.value("SELECT n FROM t") == 7
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+def test_root_leaves_no_files_that_the_server_cannot_read(tmp_path):
+    os.chown(tmp_path, 12345, 12345)
+    skep("user", "add", "ada", "--data-dir", tmp_path, stdin="word").check_returncode()
+    assert "belongs to another user" in skep("sql", "--data-dir", tmp_path, "-e", "SELECT 1").stderr
+    assert [(path.name, path.stat().st_uid) for path in tmp_path.iterdir()] == [("passwords", 12345)]
 
 
 def test_the_reference_of_settings_is_current(request):

@@ -1,12 +1,9 @@
 """`skep check`, `skep import` and `skep diff`."""
 
-import subprocess
-
 import pytest
 
-from harness import ROOT, Server, Session, free_port, skep, wait_until
-from harness.secured import is_listening
-from harness.spark import thrift_server
+from benchmarks import servers
+from harness import Server, Session, skep
 
 WAREHOUSE = [
     "CREATE DATABASE shop COMMENT 'what we sell'",
@@ -64,25 +61,18 @@ def test_moving_in_from_another_skep(tmp_path):
 
 @pytest.mark.slow
 def test_moving_in_from_apache_hive(tmp_path):
-    port = free_port()
-    with subprocess.Popen([ROOT / "scripts" / "apache-hive", str(port)]) as hive:
-        try:
-            wait_until(lambda: is_listening(port), "Apache Hive", 900)
-            session = Session(port)
-            move_in(session, port, tmp_path)
-            session.rows("CREATE TABLE keyed (id INT NOT NULL DISABLE, PRIMARY KEY (id) DISABLE)")
-            session.rows("CREATE TABLE odd (n INT) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.NullStructSerDe'")
-            folder = ("--data-dir", tmp_path / "moved")
-            again = skep("import", "--from", f"jdbc:hive2://127.0.0.1:{port}", *folder)
-            assert (again.stderr.count("Skipped"), "Skipped shop.odd" in again.stderr) == (1, True), again.stderr
-            assert "PRIMARY KEY" in skep("sql", *folder, "-e", "SHOW CREATE TABLE shop.keyed").stdout
-        finally:
-            hive.terminate()
+    with servers.hive() as port, Session(port) as hive:
+        move_in(hive, port, tmp_path)
+        serde = "org.apache.hadoop.hive.serde2.teradata.TeradataBinarySerde"
+        hive.rows(f"CREATE TABLE odd (n INT) ROW FORMAT SERDE '{serde}'")
+        folder = ("--data-dir", tmp_path / "moved")
+        report = skep("import", "--from", f"jdbc:hive2://127.0.0.1:{port}", *folder).stderr
+        assert (report.count("Skipped"), "Skipped shop.odd" in report) == (1, True), report
 
 
 @pytest.mark.slow
 def test_moving_in_from_spark(tmp_path):
-    with thrift_server(tmp_path / "spark") as port, Session(port) as spark:
+    with servers.spark() as port, Session(port) as spark:
         for statement in [
             "CREATE TABLE serde (id INT) PARTITIONED BY (day STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','",
             "INSERT INTO serde PARTITION (day='x') VALUES (1), (2)",

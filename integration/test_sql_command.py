@@ -47,6 +47,9 @@ def test_files_and_silence(sql, tmp_path):
     )
     result = sql("-S", "-i", tmp_path / "init.sql", "-f", tmp_path / "main.sql")
     assert (result.returncode, result.stdout, result.stderr) == (0, "four\tnone\n4\tNULL\nhello\n", "")
+    (tmp_path / "main.sql").write_text("SELECT 1", encoding="utf-16")
+    result = sql("-f", tmp_path / "main.sql")
+    assert (result.returncode, "UTF-8" in result.stderr) == (3, True)
 
 
 @pytest.mark.parametrize(

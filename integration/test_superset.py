@@ -25,7 +25,7 @@ def api(tmp_path):
     superset, port, headers = clients.python("superset") / "superset", free_port(), {"Content-Type": "application/json"}
     admin = "fab create-admin --username a --password a --firstname a --lastname a --email a@example.com"
     for command in ("db upgrade", admin, "init"):
-        subprocess.run([superset, *command.split()], env=env, check=True, capture_output=True)
+        subprocess.run([superset, *command.split()], env=env, check=True)
 
     def api(path, **body):
         data = json.dumps(body).encode() if body else None
@@ -52,7 +52,9 @@ def test_add_browse_query_and_chart(server, session, database, api):
     )
     session.rows("CREATE VIEW big_sale AS SELECT * FROM sale WHERE total > 1")
 
-    number = api("database/", database_name="skep", sqlalchemy_uri=f"hive://bi@127.0.0.1:{server.port}/{database}")[
+    extra = {"engine_params": {"connect_args": {"configuration": {"hive.datetime.formatter": "SIMPLE"}}}}
+    uri = f"hive://bi@127.0.0.1:{server.port}/{database}"
+    number = api("database/", database_name="skep", sqlalchemy_uri=uri, extra=json.dumps(extra))["id"]
         "id"
     ]
     assert database in api(f"database/{number}/schemas/")["result"]
@@ -72,7 +74,7 @@ def test_add_browse_query_and_chart(server, session, database, api):
     metric = {"expressionType": "SQL", "sqlExpression": "sum(total)", "label": "sum"}
     for grain, totals in [
         ("P1D", [1, 2, 4]),
-        ("P1W", [3, 4]),
+        ("PT1H", [1, 2, 4]),
         ("P1M", [3, 4]),
         ("P3M", [7]),
         ("1969-12-28T00:00:00Z/P1W", [3, 4]),

@@ -22,6 +22,7 @@ def hive_jars(version: str, *modules: str) -> list[str]:
 
 # Hive's own dependency lists would fetch most of Hadoop, so these name just the jars that beeline and JDBC load.
 COMMON_JARS = [
+    "com.google.guava:guava:19.0",
     "com.zaxxer:HikariCP:5.1.0",
     "commons-cli:commons-cli:1.5.0",
     "commons-io:commons-io:2.16.1",
@@ -53,7 +54,6 @@ JARS = {
     "4.1.0": [
         *hive_jars("3.1.3", "beeline"),
         "org.apache.hive:hive-jdbc:4.1.0:standalone",
-        "com.google.guava:guava:19.0",
     ],
 }
 

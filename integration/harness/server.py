@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self, TypeVar
 
+from harness import transports
 from harness.session import Session
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -108,6 +109,10 @@ class Server:
 
     def log(self) -> str:
         return self.log_path.read_text()
+
+    def metrics(self) -> dict[str, float]:
+        lines = transports.request(self.web_port, "GET", "/metrics")[1].splitlines()
+        return {name: float(value) for name, value in (it.rsplit(" ", 1) for it in lines if not it.startswith("#"))}
 
     def connect(self, database: str = "default", user: str = "tester", password: str | None = None) -> Session:
         return Session(self.port, database, user, password)

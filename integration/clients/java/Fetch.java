@@ -1,12 +1,12 @@
 import java.sql.*;
 
-/** Reads every cell of a query three times, and prints the rows and the best seconds. Arguments: URL and query. */
+/** Reads every cell of a query twice, and prints the rows and the best seconds. Arguments: URL and query. */
 public class Fetch {
   public static void main(String[] arguments) throws Exception {
     try (Connection connection = DriverManager.getConnection(arguments[0], "java", "")) {
       long rows = 0;
       long best = Long.MAX_VALUE;
-      for (int run = 0; run < 3; run++) {
+      for (int run = 0; run < 2; run++) {
         long started = System.nanoTime();
         try (Statement statement = connection.createStatement(); ResultSet result = statement.executeQuery(arguments[1])) {
           int width = result.getMetaData().getColumnCount();

@@ -138,7 +138,7 @@ impl Config {
         }
         let mut settings = Settings::default();
         for (name, value) in assignments.iter().chain(&self.hiveconf) {
-            refuse_hive_security(name, value)?;
+            refuse_hive_server_setting(name, value)?;
             settings.set(name, value)?;
         }
         let secrets = self.file.iter().chain(self.logins.files()).chain(self.tls.iter().flat_map(TlsConfig::files));
@@ -193,8 +193,9 @@ fn flatten(name: &str, value: &Value, out: &mut Vec<(String, String)>) -> anyhow
     Ok(())
 }
 
-/// Unknown settings are kept without effect, but whoever sets these believes that the server is protected.
-fn refuse_hive_security(name: &str, value: &str) -> anyhow::Result<()> {
+/// Unknown settings are kept without effect, but whoever sets these believes that the server is protected, or is
+/// somewhere else.
+fn refuse_hive_server_setting(name: &str, value: &str) -> anyhow::Result<()> {
     let value = value.trim().to_ascii_lowercase();
     let refusal = match (name, value.as_str()) {
         (_, "false" | "none" | "nosasl") => return Ok(()),
@@ -203,6 +204,11 @@ fn refuse_hive_security(name: &str, value: &str) -> anyhow::Result<()> {
         ("hive.security.authorization.enabled", _) => "Not supported by Skep: SQL authorization",
         ("hive.server2.authentication", _) => "logins are set up under [logins] in the configuration file",
         ("hive.server2.use.SSL", _) => "TLS is set up under [tls] in the configuration file",
+        ("hive.server2.thrift.port" | "hive.server2.thrift.http.port", _) => "use --port",
+        ("hive.server2.thrift.bind.host", _) => "use --host",
+        ("hive.server2.webui.port", _) => "use --web-port",
+        ("hive.metastore.warehouse.dir", _) => "use `warehouse` in the configuration file",
+        ("hive.metastore.uris", _) => "Not supported by Skep: a remote metastore; `skep import` copies a catalog",
         _ => return Ok(()),
     };
     Err(anyhow!("{name}: {refusal}"))

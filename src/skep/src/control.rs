@@ -5,13 +5,15 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use driver::{Driver, OpenError};
 use hs2::Service;
+use rustix::process::geteuid;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
@@ -56,7 +58,7 @@ fn short_path(data_dir: &File) -> String {
 }
 
 async fn serve(stream: UnixStream, driver: Arc<Driver>, service: Arc<Service>) -> io::Result<()> {
-    if ![0, rustix::process::geteuid().as_raw()].contains(&stream.peer_cred()?.uid()) {
+    if ![0, geteuid().as_raw()].contains(&stream.peer_cred()?.uid()) {
         return Ok(());
     }
     let mut stream = BufReader::new(stream);
@@ -85,6 +87,9 @@ pub async fn reach(config: &Config) -> anyhow::Result<Holder> {
         {
             return Ok(Holder::Daemon(stream));
         }
+        // Files that root made there would lock the server out.
+        let is_ours = config.data_dir.metadata().map_or(true, |folder| folder.uid() == geteuid().as_raw());
+        ensure!(is_ours, "{} belongs to another user; run the command as that user", config.data_dir.display());
         match Driver::open(config.embedded_driver()?) {
             Err(OpenError::InUse(path)) if !waiting => {
                 eprintln!("Waiting for another command to finish with {}", path.display())

@@ -94,6 +94,10 @@ impl Client {
 
     /// Runs a statement to its end and returns all of its rows.
     pub async fn rows(&mut self, sql: &str) -> anyhow::Result<Vec<TextRow>> {
+        Ok(self.query(sql).await?.1)
+    }
+
+    pub async fn query(&mut self, sql: &str) -> anyhow::Result<(Vec<ResultColumn>, Vec<TextRow>)> {
         let statement = self.start(sql).await?;
         self.finish(statement).await
     }
@@ -111,27 +115,27 @@ impl Client {
         ];
         let mut names = Vec::new();
         for (reply, positions) in listings {
-            for row in self.finish(started(reply)?).await? {
+            for row in self.finish(started(reply)?).await?.1 {
                 names.extend(positions.iter().filter_map(|&position| row.get(position)?.clone()));
             }
         }
         Ok(names)
     }
 
-    /// Waits for the statement, reads all of its rows and closes it.
-    pub async fn finish(&mut self, statement: Statement) -> anyhow::Result<Vec<TextRow>> {
-        let rows = self.all_rows(&statement).await;
+    /// Waits for the statement, reads its whole result and closes it.
+    async fn finish(&mut self, statement: Statement) -> anyhow::Result<(Vec<ResultColumn>, Vec<TextRow>)> {
+        let read = async {
+            while let Poll::Running(_) = self.poll(&statement).await? {}
+            // Spark knows the columns only once the statement has run.
+            let (columns, mut rows) = (self.columns(&statement).await?.unwrap_or_default(), Vec::new());
+            while let Some(batch) = self.fetch(&statement).await? {
+                rows.extend(batch);
+            }
+            Ok((columns, rows))
+        };
+        let result = read.await;
         self.release(statement).await?;
-        rows
-    }
-
-    async fn all_rows(&mut self, statement: &Statement) -> anyhow::Result<Vec<TextRow>> {
-        while let Poll::Running(_) = self.poll(statement).await? {}
-        let mut rows = Vec::new();
-        while let Some(batch) = self.fetch(statement).await? {
-            rows.extend(batch);
-        }
-        Ok(rows)
+        result
     }
 
     pub async fn start(&mut self, sql: &str) -> anyhow::Result<Statement> {

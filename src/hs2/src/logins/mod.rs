@@ -146,27 +146,27 @@ impl Logins {
         password: &str,
         attempts: &mut Attempts,
     ) -> anyhow::Result<Option<String>> {
-        // To an LDAP server an empty password asks for an anonymous bind, which succeeds.
-        if password.is_empty() {
+        // To an LDAP server an empty password or name asks for an anonymous bind, which succeeds.
+        if password.is_empty() || user.trim().is_empty() {
             return Ok(None);
         }
-        let stored = self.passwords.as_ref().map(PasswordFile::read).transpose()?.and_then(|mut it| it.remove(user));
+        let local = self.passwords.as_ref().map(PasswordFile::read).transpose()?.unwrap_or_default();
+        let stored = local.get(user).cloned();
         let proof = self.throttle.proof(password, stored.as_deref());
-        // A name in the password file belongs to it alone, so that no directory entry can take over a local user.
-        let name = match (&self.ldap, stored) {
-            (Some(ldap), None) => {
+        let remembered = attempts.remembers(&proof);
+        let (name, valid) = match &self.ldap {
+            Some(ldap) if stored.is_none() => {
+                // A name in the password file belongs to it alone, so that no directory entry takes over a local user.
                 let name = Ldap::canonical(user);
-                let local = self.passwords.as_ref().map(PasswordFile::read).transpose()?.unwrap_or_default();
-                let free = !local.contains_key(&name);
-                (free && (attempts.remembers(&proof) || ldap.bind(&name, password).await?)).then_some(name)
+                let valid = !local.contains_key(&name) && (remembered || ldap.bind(&name, password).await?);
+                (name, valid)
             }
-            (_, stored) => (attempts.remembers(&proof) || password_file::verify(stored, password.to_owned()).await?)
-                .then(|| user.to_owned()),
+            _ => (user.to_owned(), remembered || password_file::verify(stored, password.to_owned()).await?),
         };
-        if name.is_some() {
+        if valid {
             attempts.succeed(proof);
         }
-        Ok(name)
+        Ok(valid.then_some(name))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
 use argon2::password_hash::SaltString;
@@ -51,9 +52,18 @@ impl PasswordFile {
         self.write(&users)
     }
 
-    /// Replaces the file in one step, with one that only its owner can read.
+    /// Replaces the file in one step. It keeps its owner and mode, so that the server can read what root has changed. A
+    /// new file is private to its folder's owner.
     fn write(&self, users: &BTreeMap<String, String>) -> anyhow::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.path.parent().unwrap_or(Path::new(".")))?;
+        let path = std::path::absolute(&self.path)?;
+        let folder = path.parent().unwrap_or(&path);
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        let model = path.metadata().or_else(|_| folder.metadata())?;
+        if model.is_file() {
+            file.as_file().set_permissions(model.permissions())?;
+        }
+        // Only root may give a file away.
+        _ = fchown(file.as_file(), Some(model.uid()), Some(model.gid()));
         users.iter().try_for_each(|(user, hash)| writeln!(file, "{user}:{hash}"))?;
         file.as_file().sync_all()?;
         file.persist(&self.path)?;

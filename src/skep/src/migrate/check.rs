@@ -19,6 +19,7 @@ use hiveql::ast::Statement;
 use regex::{Captures, Regex};
 use walkdir::WalkDir;
 
+use crate::connect::identifier;
 use crate::sql::{CLIENT_SETTINGS, LocalCommand, first_word, read_script};
 
 const EXTENSIONS: [&str; 5] = ["sql", "hql", "q", "hive", "ddl"];
@@ -162,26 +163,20 @@ impl Checker {
             return None;
         }
         let parsed = hiveql::parse(sql).ok();
-        let to_run = match &parsed {
-            Some(Statement::Query(_) | Statement::Insert(_) | Statement::Explain { .. })
-                if self.pass == Pass::Define =>
-            {
-                return None;
-            }
-            Some(Statement::Query(_) | Statement::Insert(_)) => &format!("EXPLAIN {sql}"),
-            Some(Statement::Use(name)) => {
-                self.run(&format!("CREATE DATABASE IF NOT EXISTS {}", crate::connect::identifier(name))).await;
-                sql
-            }
-            _ => sql,
+        if let Some(preparation) = parsed.as_ref().and_then(preparation) {
+            self.run(&preparation).await;
+        }
+        let error = match parsed {
+            Some(Statement::Query(_) | Statement::Insert(_)) if self.pass == Pass::Define => return None,
+            Some(Statement::Query(_) | Statement::Insert(_)) => self.run(&format!("EXPLAIN {sql}")).await?,
+            _ => self.run(sql).await?,
         };
-        let error = self.run(to_run).await?;
         let lacks_object =
             [Code::TABLE_NOT_FOUND, Code::DATABASE_NOT_FOUND, Code::PARTITION_NOT_FOUND].contains(&error.code);
         if lacks_object || error.message.contains("--allow-path") {
             return self.unknown_function(sql).await;
         }
-        // The catalog refuses such things as a table that the first pass has already made.
+        // The catalog refuses such things as a partition that the first pass has already made.
         let about_state = matches!(error.kind, Kind::Ddl | Kind::Execution | Kind::TimedOut)
             || error.message.contains("already exists");
         (!about_state).then_some(error)
@@ -189,12 +184,11 @@ impl Checker {
 
     async fn unknown_function(&self, sql: &str) -> Option<Error> {
         for (name, position) in hiveql::called_functions(sql).ok()? {
-            let is_macro = || async {
-                self.run(&format!("SELECT {}()", crate::connect::identifier(&name)))
-                    .await
-                    .is_none_or(|it| it.code != Code::INVALID_FUNCTION)
-            };
-            if functions::kind(&name).is_none() && !is_macro().await {
+            // Only the session knows its macros.
+            let call = format!("EXPLAIN SELECT {}()", identifier(&name));
+            if functions::kind(&name).is_none()
+                && self.run(&call).await.is_some_and(|it| it.code == Code::INVALID_FUNCTION)
+            {
                 return Some(Error::semantic(Code::INVALID_FUNCTION, format!("Invalid function {name}")).at(position));
             }
         }
@@ -211,4 +205,16 @@ impl Checker {
             Err(error) => Some(error),
         }
     }
+}
+
+/// What gives the scratch catalog the state that a statement takes for granted.
+fn preparation(statement: &Statement) -> Option<String> {
+    let (kind, name) = match statement {
+        Statement::Use(database) => return Some(format!("CREATE DATABASE IF NOT EXISTS {}", identifier(database))),
+        Statement::CreateTable(table) if !table.if_not_exists && !table.temporary => ("TABLE", &table.name),
+        Statement::CreateView(view) if !view.if_not_exists => ("VIEW", &view.name),
+        _ => return None,
+    };
+    let database = name.database.as_deref().map(|database| identifier(database) + ".").unwrap_or_default();
+    Some(format!("DROP {kind} IF EXISTS {database}{}", identifier(&name.name)))
 }

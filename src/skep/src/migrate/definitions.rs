@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hiveql::ast::{AlterAction, Statement};
+use hiveql::ast::Statement;
 use hs2::client::TextRow;
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
@@ -27,15 +27,13 @@ const BOOKKEEPING: [&str; 11] = [
 ];
 
 pub enum Definition {
-    Table { create: String, location: String, partitioned: bool, constraints: Vec<String> },
+    Table { create: String, location: String, partitioned: bool },
     View(String),
 }
 
 /// From the text of SHOW CREATE TABLE. The error says why the table cannot be imported.
 pub fn definition(name: &str, shown: &str) -> Result<Definition, String> {
-    let pieces = hiveql::split_statements(shown);
-    let (text, constraints) =
-        pieces.split_first().map(|(first, rest)| (first.text, rest)).ok_or("the server shows no definition")?;
+    let text = hiveql::split_statements(shown).first().ok_or("the server shows no definition")?.text;
     let table = match hiveql::parse(text).map_err(|error| error.message)? {
         Statement::CreateTable(table) => table,
         Statement::CreateView(_) => return Ok(Definition::View(text.replacen("VIEW", "VIEW IF NOT EXISTS", 1))),
@@ -43,9 +41,6 @@ pub fn definition(name: &str, shown: &str) -> Result<Definition, String> {
     };
     if table.properties.get("transactional").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
         return Err("Not supported by Skep: ACID tables".into());
-    }
-    if !constraints.iter().all(|piece| is_constraint(piece.text)) {
-        return Err("its definition is followed by a statement that is not a constraint".into());
     }
     let mut properties = table.properties.clone();
     properties.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
@@ -66,17 +61,10 @@ pub fn definition(name: &str, shown: &str) -> Result<Definition, String> {
                 create,
                 location: location.clone(),
                 partitioned: !table.partition_columns.is_empty(),
-                constraints: constraints.iter().map(|piece| piece.text.to_owned()).collect(),
             })
         }
         _ => Err("its definition has a form that Skep cannot rewrite".into()),
     }
-}
-
-/// Hive shows a NOT NULL or DEFAULT constraint as a change of its column.
-fn is_constraint(statement: &str) -> bool {
-    matches!(hiveql::parse(statement), Ok(Statement::AlterTable(alter))
-        if matches!(alter.action, AlterAction::AddConstraint(_) | AlterAction::ChangeColumn(_)))
 }
 
 /// The storage that DESCRIBE FORMATTED shows for a table or a partition.

@@ -70,9 +70,7 @@ struct Answer {
 
 async fn answer(client: &mut Client, sql: &str) -> anyhow::Result<Answer> {
     let started = Instant::now();
-    let statement = client.start(sql).await?;
-    let columns = client.columns(&statement).await?.unwrap_or_default();
-    let rows = client.finish(statement).await?;
+    let (columns, rows) = client.query(sql).await?;
     let floating = columns.iter().map(|column| column.kind == ColumnKind::Floating).collect();
     Ok(Answer { floating, rows, seconds: started.elapsed().as_secs_f64() })
 }

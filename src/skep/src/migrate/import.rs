@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::{Write, stdout};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use hs2::client::TextRow;
@@ -45,15 +45,15 @@ struct Report {
     views: usize,
     skipped: Vec<(String, String)>,
     /// Those that hold the tables' folders.
-    folders: BTreeSet<String>,
+    folders: BTreeSet<PathBuf>,
 }
 
-/// A view, or a table's constraint: it can be made only once the objects that it names exist.
-struct Dependent {
-    database: String,
+/// It can be made only once the tables and views that it reads exist.
+struct View {
     name: String,
-    statement: String,
-    is_view: bool,
+    /// Where its text looks for tables.
+    database: String,
+    create: String,
 }
 
 struct Importer {
@@ -77,15 +77,15 @@ impl Importer {
             tables.extend(self.note(database, outcome)?.into_iter().flatten().map(|table| (database, table)));
         }
         self.bar.set_length(tables.len() as u64);
-        let mut dependents = Vec::new();
+        let mut views = Vec::new();
         for (database, table) in tables {
             let name = format!("{database}.{table}");
             self.bar.set_message(driver::one_line(&name));
             let outcome = self.table(database, &table).await;
-            dependents.extend(self.note(&name, outcome)?.into_iter().flatten());
+            views.extend(self.note(&name, outcome)?.into_iter().flatten());
             self.bar.inc(1);
         }
-        self.dependents(dependents).await
+        self.views(views).await
     }
 
     /// Returns the names of its tables and views.
@@ -102,33 +102,33 @@ impl Importer {
         self.source.tables(&quoted).await
     }
 
-    async fn table(&mut self, database: &str, table: &str) -> anyhow::Result<Vec<Dependent>> {
+    /// Imports a table, but only returns a view.
+    async fn table(&mut self, database: &str, table: &str) -> anyhow::Result<Option<View>> {
         let (name, quoted) = (format!("{database}.{table}"), format!("{}.{}", identifier(database), identifier(table)));
         let shown = self.source.definition(&quoted).await?;
-        let database = shown.database.as_deref().unwrap_or(database);
-        let dependent =
-            |statement, is_view| Dependent { database: identifier(database), name: name.clone(), statement, is_view };
         match definition(&quoted, &shown.text) {
-            Ok(Definition::View(create)) => Ok(vec![dependent(create, true)]),
-            Ok(Definition::Table { create, location, partitioned, constraints }) => {
-                let existing = self.existing_location(&quoted).await?;
-                if existing.as_deref().is_some_and(|existing| local(existing) != local(&location)) {
+            Ok(Definition::View(create)) => {
+                return Ok(Some(View {
+                    name,
+                    database: identifier(shown.database.as_deref().unwrap_or(database)),
+                    create,
+                }));
+            }
+            Ok(Definition::Table { create, location, partitioned }) => {
+                if self.existing_location(&quoted).await?.is_some_and(|existing| local(&existing) != local(&location)) {
                     self.report.skipped.push((name, "Skep has another table of this name".into()));
-                    return Ok(Vec::new());
+                    return Ok(None);
                 }
                 self.apply(&create).await?;
                 self.report.tables += 1;
-                self.report.folders.extend(local(&location).parent().map(|folder| folder.display().to_string()));
+                self.report.note_folder(&location);
                 if partitioned {
                     self.partitions(&name, &quoted).await?;
                 }
-                Ok(constraints.into_iter().filter(|_| existing.is_none()).map(|it| dependent(it, false)).collect())
             }
-            Err(reason) => {
-                self.report.skipped.push((name, reason));
-                Ok(Vec::new())
-            }
+            Err(reason) => self.report.skipped.push((name, reason)),
         }
+        Ok(None)
     }
 
     async fn existing_location(&mut self, table: &str) -> anyhow::Result<Option<String>> {
@@ -186,30 +186,30 @@ impl Importer {
                 }
             }
             self.report.partitions += 1;
+            self.report.note_folder(&layout.location);
         }
         Ok(())
     }
 
     /// Views may use each other in any order, so the failed ones are tried again for as long as others succeed.
-    async fn dependents(&mut self, mut waiting: Vec<Dependent>) -> anyhow::Result<()> {
+    async fn views(&mut self, mut waiting: Vec<View>) -> anyhow::Result<()> {
         loop {
             let (mut failed, tried) = (Vec::new(), waiting.len());
-            for dependent in waiting {
+            for view in waiting {
                 let create = async {
-                    self.apply(&format!("USE {}", dependent.database)).await?;
-                    self.apply(&dependent.statement).await
+                    self.apply(&format!("USE {}", view.database)).await?;
+                    self.apply(&view.create).await
                 };
                 match attempt(create.await)? {
-                    Ok(()) => self.report.views += usize::from(dependent.is_view),
-                    Err(reason) => failed.push((dependent, reason)),
+                    Ok(()) => self.report.views += 1,
+                    Err(reason) => failed.push((view, reason)),
                 }
             }
             if failed.len() == tried {
-                let name = |it: Dependent| if it.is_view { it.name } else { format!("a constraint of {}", it.name) };
-                self.report.skipped.extend(failed.into_iter().map(|(dependent, reason)| (name(dependent), reason)));
+                self.report.skipped.extend(failed.into_iter().map(|(view, reason)| (view.name, reason)));
                 return Ok(());
             }
-            waiting = failed.into_iter().map(|(dependent, _)| dependent).collect();
+            waiting = failed.into_iter().map(|(view, _)| view).collect();
         }
     }
 
@@ -227,6 +227,10 @@ impl Importer {
 }
 
 impl Report {
+    fn note_folder(&mut self, location: &str) {
+        self.folders.extend(local(location).parent().map(Path::to_owned));
+    }
+
     fn print(&self, dry_run: bool) {
         let Self { databases, tables, partitions, views, .. } = self;
         let verb = if dry_run { "Would import" } else { "Imported" };
@@ -239,9 +243,12 @@ impl Report {
         let outermost = self
             .folders
             .iter()
-            .coalesce(|outer, next| if Path::new(next).starts_with(outer) { Ok(outer) } else { Err((outer, next)) });
+            .coalesce(|outer, next| if next.starts_with(outer) { Ok(outer) } else { Err((outer, next)) });
         for folder in outermost {
-            eprintln!("To read the tables, the server needs --allow-path {}", driver::one_line(folder));
+            eprintln!(
+                "To read the tables, the server needs --allow-path {}",
+                driver::one_line(&folder.to_string_lossy())
+            );
         }
     }
 }

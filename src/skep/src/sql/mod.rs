@@ -16,10 +16,19 @@ use self::runner::{Options, Runner, Stop};
 use crate::cli::SqlArguments;
 use crate::connect::Connection;
 
+/// Hive's exit code for it.
+const UNREADABLE_SCRIPT: u8 = 3;
+
 pub async fn run(arguments: SqlArguments) -> anyhow::Result<ExitCode> {
     let script = match (&arguments.execute, &arguments.file) {
         (Some(statements), _) => Some(statements.clone()),
-        (_, Some(path)) => Some(read_script(path)?),
+        (_, Some(path)) => match read_script(path) {
+            Ok(script) => Some(script),
+            Err(error) => {
+                eprintln!("skep: {error:#}");
+                return Ok(UNREADABLE_SCRIPT.into());
+            }
+        },
         _ if stdin().is_terminal() => None,
         _ => Some(std::io::read_to_string(stdin()).context("cannot read standard input")?),
     };
