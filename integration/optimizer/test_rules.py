@@ -59,6 +59,21 @@ def test_partitions_are_pruned_by_any_deterministic_condition(shop):
     assert counters(shop, "SELECT sum(amount) FROM sales WHERE day % 5 = 1")["files read"] * 5 == everything
 
 
+def test_an_equality_on_the_bucket_column_reads_one_file(shop):
+    query = "SELECT id, amount FROM sorted8 WHERE id = 100"
+    assert shop.rows(query) == [(100, 3)]
+    assert counters(shop, query)["files read"] == 1
+
+
+def test_a_pivot_is_summed_once_below_the_join(shop):
+    sums = ", ".join(f"sum(CASE WHEN kind = {kind} THEN amount END)" for kind in range(5))
+    query = f"SELECT day, {sums} FROM sales a JOIN items i ON a.item = i.item GROUP BY day ORDER BY day"
+    expected = shop.rows(query)
+    with configured(shop, {"hive.transpose.aggr.join": "true"}):
+        assert "aggregations: sum(amount)\n" in explained(shop, query)
+        assert shop.rows(query) == expected
+
+
 def test_only_the_columns_that_are_used_are_read(shop):
     assert "columns: item, amount\n" in explained(
         shop, "EXTENDED SELECT amount FROM (SELECT * FROM sales) s WHERE item = 1"
