@@ -26,7 +26,7 @@ QUERIES = {
     "sort": "SELECT sum(amount), min(label) FROM (SELECT * FROM t ORDER BY label LIMIT 1000 OFFSET {half}) s",
     "window": "SELECT sum(n * amount) FROM "
     "(SELECT amount, row_number() OVER (PARTITION BY amount ORDER BY label) AS n FROM t) w",
-    "window, one huge key": "SELECT sum(n * amount), max(total) FROM (SELECT amount, rank() OVER w AS n, "
+    "window, one huge key": "SELECT sum(n), max(total) FROM (SELECT rank() OVER w AS n, "
     "sum(amount) OVER w AS total FROM t WINDOW w AS (PARTITION BY constant ORDER BY label)) w",
 }
 

@@ -9,7 +9,7 @@ use formats::cache::ColumnCache;
 
 /// Every holder may have this much, so that a query among greedy ones still makes progress.
 const GUARANTEED: usize = 1 << 20;
-/// The cache's share of the limit while no query needs it.
+/// The cache fills the pool only this far, which leaves room for read buffers and the allocator's slack.
 const CACHE_PERCENT: usize = 70;
 
 pub struct MemoryPool {
@@ -41,7 +41,7 @@ impl MemoryPool {
     }
 
     pub fn cache_capacity(&self) -> usize {
-        (self.limit / 100 * CACHE_PERCENT).min(self.limit.saturating_sub(self.reserved()))
+        (self.limit / 100 * CACHE_PERCENT).saturating_sub(self.reserved())
     }
 
     pub fn reservation(self: &Arc<Self>, purpose: Purpose) -> Reservation {
@@ -85,8 +85,8 @@ impl Reservation {
     pub fn resize(&mut self, bytes: usize) {
         let previous = std::mem::replace(&mut self.bytes, bytes);
         if bytes > previous {
-            let reserved = self.pool.reserved.fetch_add(bytes - previous, Ordering::Relaxed) + bytes - previous;
-            self.pool.cache.shrink_to(self.pool.limit.saturating_sub(reserved));
+            self.pool.reserved.fetch_add(bytes - previous, Ordering::Relaxed);
+            self.pool.cache.shrink_to(self.pool.cache_capacity());
         } else {
             self.pool.reserved.fetch_sub(previous - bytes, Ordering::Relaxed);
         }
