@@ -55,8 +55,6 @@ def test_add_browse_query_and_chart(server, session, database, api):
     extra = {"engine_params": {"connect_args": {"configuration": {"hive.datetime.formatter": "SIMPLE"}}}}
     uri = f"hive://bi@127.0.0.1:{server.port}/{database}"
     number = api("database/", database_name="skep", sqlalchemy_uri=uri, extra=json.dumps(extra))["id"]
-        "id"
-    ]
     assert database in api(f"database/{number}/schemas/")["result"]
     listed = api(f"database/{number}/tables/?q=(schema_name:{database})")["result"]
     assert {(it["value"], it["type"]) for it in listed} == {("sale", "table"), ("big_sale", "view")}
