@@ -11,6 +11,7 @@
 //! temporary tables in a metastore of its own that has no folder.
 
 mod backup;
+mod checksums;
 mod records;
 mod state;
 mod store;
@@ -66,6 +67,7 @@ impl Metastore {
         let (folder, codec) = (data_dir.join("metastore"), Codec::new(data_dir));
         let open = || -> Result<_> {
             let store = Store::open(&folder)?;
+            store.verify(None)?;
             Ok((State::load(&store, &codec).map_err(|error| damaged(&folder, error.message))?, store))
         };
         // sled meets some damage with an assertion.

@@ -7,6 +7,8 @@
 //! | `l`, table id, number | a layout: a `Storage` without its location, shared by the partitions that have it |
 //! | `p`, table id, values | a [`PartitionRecord`] |
 //! | `i`, id | an intent |
+//! | `c`, table id | the checksum of its layouts and partitions |
+//! | `r` | the checksum of all other records |
 //! | `s` | the number of writes so far |
 //!
 //! Partitions are filed under their table's id, so renaming a table leaves their keys alone.
@@ -30,6 +32,18 @@ pub struct Key;
 impl Key {
     pub const SEQUENCE: &[u8] = b"s";
     pub const TABLES: &[u8] = b"t";
+    pub const ROOT_CHECKSUM: &[u8] = b"r";
+    pub const ROOT_PREFIXES: [&[u8]; 5] = [b"c", b"d", b"i", Self::SEQUENCE, Self::TABLES];
+
+    pub fn checksum(table: u64) -> Vec<u8> {
+        [&b"c"[..], &table.to_be_bytes()].concat()
+    }
+
+    /// The table of a layout's or partition's key.
+    pub fn owner(key: &[u8]) -> Option<u64> {
+        let [b'l' | b'p', rest @ ..] = key else { return None };
+        rest.first_chunk().copied().map(u64::from_be_bytes)
+    }
 
     pub fn database(name: &str) -> Vec<u8> {
         [b"d", name.as_bytes()].concat()

@@ -126,6 +126,7 @@ impl Entry {
         if let Some(partitions) = self.partitions.get() {
             return Ok(partitions);
         }
+        store.map_or(Ok(()), |store| store.verify(Some(self.id)))?;
         let scan = |prefix: Vec<u8>| store.map(|store| store.scan(&prefix)).into_iter().flatten();
         let layouts = scan(Key::layouts(self.id)).map(|record| decode(&record?.1)).collect::<Result<_>>()?;
         let slot = |(key, record): (IVec, IVec)| (Key::partition_values(&key).collect(), Slot::new(record));

@@ -7,7 +7,8 @@
 //! | `sled/` | the records |
 //!
 //! sled treats a damaged log as one that ends early, and opens without complaint. Its own copy of the sequence number
-//! then falls short of the one in the file, which is how damage is noticed.
+//! then falls short of the one in the file, which is how that is noticed. Damage further back is caught by the
+//! `checksums`.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -21,6 +22,7 @@ use std::sync::{Arc, OnceLock};
 use common::{Error, Result};
 use sled::IVec;
 
+use crate::checksums::{self, Batch};
 use crate::failure;
 use crate::records::Key;
 
@@ -62,9 +64,13 @@ impl Store {
             return Err(damaged(folder, "sled/db is missing or empty"));
         }
         let config = sled::Config::new().path(folder.join("sled")).cache_capacity(CACHE_BYTES);
-        let db = config.open().map_err(|error| damaged(folder, error))?;
-        let stored = db.get(Key::SEQUENCE).map_err(|error| damaged(folder, error))?;
-        let sequence = stored.and_then(|bytes| bytes.as_ref().try_into().ok()).map_or(0, u64::from_be_bytes);
+        let db = config.open().map_err(|error| match error {
+            sled::Error::Io(error) if error.raw_os_error().is_some() => {
+                Error::command(format!("Cannot open the metastore in {}: {error}", folder.display()))
+            }
+            error => damaged(folder, error),
+        })?;
+        let sequence = checksums::read_number(&db, Key::SEQUENCE).map_err(|error| damaged(folder, error))?;
         if sequence < acknowledged {
             return Err(damaged(folder, format!("it holds {sequence} of the {acknowledged} writes that were made")));
         }
@@ -81,6 +87,15 @@ impl Store {
             health: Health::default(),
             overdue: Vec::new(),
         })
+    }
+
+    /// Fails unless a table's partitions, or with `None` all other records, are as they were written.
+    pub fn verify(&self, table: Option<u64>) -> Result<()> {
+        match checksums::verify(&self.db, table) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(damaged(&self.folder, "records are missing or outdated")),
+            Err(error) => Err(damaged(&self.folder, error)),
+        }
     }
 
     /// The records under a prefix, each with the rest of its key.
@@ -100,17 +115,22 @@ impl Store {
         }
         // Opened first, so that running out of descriptors fails this write and no more.
         let blobs = File::open(self.folder.join("sled/blobs")).map_err(failure)?;
-        self.write_and_sync(writes, &blobs).map_err(|error| {
+        let sequence = (Key::SEQUENCE.to_vec(), Some((self.sequence + 1).to_be_bytes().as_slice().into()));
+        // Of several writes to one key, the last stays.
+        let mut batch = Batch::new();
+        batch.extend(self.overdue.iter().cloned().chain(writes).chain([sequence]));
+        checksums::update(&self.db, &mut batch).map_err(failure)?;
+        self.write_and_sync(batch, &blobs).map_err(|error| {
             let advice = "restart the server, which will keep that statement whole or undo it";
             self.health.get_or_init(|| failure(format!("A write to the metastore failed ({error}); {advice}"))).clone()
         })
     }
 
-    fn write_and_sync(&mut self, writes: Writes, blobs: &File) -> io::Result<()> {
+    fn write_and_sync(&mut self, writes: Batch, blobs: &File) -> io::Result<()> {
         self.sequence += 1;
+        self.overdue.clear();
         let mut batch = sled::Batch::default();
-        batch.insert(Key::SEQUENCE, &self.sequence.to_be_bytes());
-        for (key, value) in self.overdue.drain(..).chain(writes) {
+        for (key, value) in writes {
             match value {
                 Some(value) => batch.insert(key, value),
                 None => batch.remove(key),

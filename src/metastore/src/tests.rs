@@ -27,6 +27,14 @@ fn partition(folder: &Path, values: &[&str]) -> Change {
     )
 }
 
+/// Waits for sled, whose threads let go of its files a moment after it is dropped.
+fn released(home: &Path) -> &Path {
+    if let Ok(log) = fs::File::open(home.join("metastore/sled/db")) {
+        log.lock().unwrap();
+    }
+    home
+}
+
 fn filled(home: &Path) -> Metastore {
     let metastore = Metastore::open(home).unwrap();
     let changes = vec![
@@ -46,7 +54,7 @@ fn backup_of(metastore: &Metastore) -> String {
 }
 
 fn refusal(home: &Path) -> String {
-    Metastore::open(home).err().expect("it must not open").message
+    Metastore::open(released(home)).err().expect("it must not open").message
 }
 
 #[test]
@@ -54,8 +62,8 @@ fn a_moved_data_folder_opens_with_its_locations_moved() {
     let root = tempdir().unwrap();
     let (old, new) = (root.path().join("old"), root.path().join("new"));
     drop(filled(&old));
-    fs::rename(&old, &new).unwrap();
-    let partitions = Metastore::open(&new).unwrap().partitions(&name("sales"), |_| true).unwrap();
+    fs::rename(released(&old), &new).unwrap();
+    let partitions = Metastore::open(released(&new)).unwrap().partitions(&name("sales"), |_| true).unwrap();
     let found: Vec<_> = partitions.iter().map(|it| (it.values.join("|"), it.storage.location.clone())).collect();
     assert_eq!(found, [("a/b|".into(), location_of(&new.join("sales/1"))), ("é|\0".into(), "file:/elsewhere".into())]);
 }
@@ -74,7 +82,7 @@ fn a_renamed_table_keeps_its_partitions_and_a_recreated_one_has_none() {
     let before = backup_of(&metastore);
     assert!(!before.contains("\"partition\""));
     drop(metastore);
-    assert_eq!(backup_of(&Metastore::open(home.path()).unwrap()), before);
+    assert_eq!(backup_of(&Metastore::open(released(home.path())).unwrap()), before);
 }
 
 #[test]
@@ -94,7 +102,7 @@ fn a_list_with_a_bad_change_does_nothing() {
 fn an_intent_lasts_until_its_changes_are_applied() {
     let home = tempdir().unwrap();
     filled(home.path()).record_intent("7", b"moves".to_vec()).unwrap();
-    let metastore = Metastore::open(home.path()).unwrap();
+    let metastore = Metastore::open(released(home.path())).unwrap();
     assert_eq!(metastore.intents().unwrap(), [("7".to_owned(), b"moves".to_vec())]);
     metastore.apply(Vec::new(), Some("7")).unwrap();
     assert!(metastore.intents().unwrap().is_empty());
@@ -104,19 +112,20 @@ fn an_intent_lasts_until_its_changes_are_applied() {
 fn a_backup_restores_only_when_whole_and_only_into_an_empty_metastore() {
     let (source, target) = (tempdir().unwrap(), tempdir().unwrap());
     let backup = backup_of(&filled(source.path()));
-    let restore = |text: &str| Metastore::restore(target.path(), &mut text.as_bytes()).map_err(|error| error.message);
+    let restore =
+        |text: &str| Metastore::restore(released(target.path()), &mut text.as_bytes()).map_err(|error| error.message);
     assert!(restore(&backup[..backup.rfind("{\"end").unwrap()]).unwrap_err().contains("cut short"));
     assert!(restore(&backup.replace("\"version\":1", "\"version\":2")).unwrap_err().contains("newer release"));
     restore(&backup).unwrap();
     assert!(restore(&backup).unwrap_err().contains("already has tables"));
-    assert_eq!(backup_of(&Metastore::open(target.path()).unwrap()), backup);
+    assert_eq!(backup_of(&Metastore::open(released(target.path())).unwrap()), backup);
 }
 
 #[test]
 fn a_newer_metastore_is_refused_untouched() {
     let home = tempdir().unwrap();
     drop(filled(home.path()));
-    fs::write(home.path().join("metastore/version"), "2\n").unwrap();
+    fs::write(released(home.path()).join("metastore/version"), "2\n").unwrap();
     let log = fs::read(home.path().join("metastore/sled/db")).unwrap();
     assert!(refusal(home.path()).contains("newer release"));
     assert_eq!(fs::read(home.path().join("metastore/sled/db")).unwrap(), log);
@@ -128,11 +137,26 @@ fn a_damaged_metastore_is_not_taken_for_an_empty_one() {
     for damage in damages {
         let home = tempdir().unwrap();
         drop(filled(home.path()));
-        let path = home.path().join("metastore/sled/db");
+        let path = released(home.path()).join("metastore/sled/db");
         let mut log = fs::read(&path).unwrap();
         damage(&mut log);
         fs::write(&path, log).unwrap();
         assert!(refusal(home.path()).contains("is damaged"));
         assert!(refusal(home.path()).contains("is damaged"), "nor at the second try");
+    }
+}
+
+#[test]
+fn a_record_that_sled_has_lost_is_noticed() {
+    for prefix in ["d", "t", "c", "l", "p"] {
+        let home = tempdir().unwrap();
+        drop(filled(home.path()));
+        let db = sled::open(released(home.path()).join("metastore/sled")).unwrap();
+        db.remove(db.scan_prefix(prefix).keys().next().unwrap().unwrap()).unwrap();
+        db.flush().unwrap();
+        drop(db);
+        let partitions =
+            Metastore::open(released(home.path())).and_then(|metastore| metastore.partition_list(&name("sales")));
+        assert!(partitions.unwrap_err().message.contains("is damaged"), "{prefix}");
     }
 }
