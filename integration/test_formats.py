@@ -15,7 +15,7 @@ import pyarrow.parquet
 import pytest
 
 from harness import Server
-from harness.all_types import NESTED, assert_same, attach, exported, make_table, read_parquet
+from harness.all_types import COLUMNS, NESTED, assert_same, attach, exported, make_table, read_parquet
 from harness.session import SqlError
 
 SERDES = "org.apache.hadoop.hive.serde2"
@@ -250,6 +250,24 @@ def test_times_are_converted_as_their_writer_meant(session, files):
         f"CREATE EXTERNAL TABLE t (wall TIMESTAMP, instant TIMESTAMP, day DATE) STORED AS PARQUET LOCATION '{files}'"
     )
     assert session.rows("SELECT * FROM t") == [("2024-01-02 12:00:00", "2024-01-02 21:00:00", "0001-01-01")]
+
+
+def test_int96_times_return_to_the_zone_that_the_footer_names(session, files):
+    table = pa.table({"at": [datetime(2024, 7, 1, 12)]}, metadata={"writer.time.zone": "Europe/Rome"})
+    pyarrow.parquet.write_table(table, files / "times.parquet", use_deprecated_int96_timestamps=True)
+    session.rows(f"CREATE EXTERNAL TABLE t (at TIMESTAMP) STORED AS PARQUET LOCATION '{files}'")
+    assert session.value("SELECT at FROM t") == "2024-07-01 14:00:00"
+
+
+@pytest.mark.parametrize("stored", ["PARQUET", "ORC"])
+def test_skipping_by_minimum_and_maximum_loses_no_extreme(session, files, small, stored):
+    table = small.select(["id", "tiny", "big", "price", "vast", "prose", "born"])
+    written_by_skep(session, files, table, f"STORED AS {stored}")
+    for name in table.column_names[1:]:
+        values = table[name].drop_null().to_pylist()
+        for extreme in (min(values), max(values)):
+            literal = f"CAST(decode(unhex('{str(extreme).encode().hex()}'), 'UTF-8') AS {COLUMNS[name][0]})"
+            assert session.value(f"SELECT count(*) FROM written WHERE {name} = {literal}") == values.count(extreme)
 
 
 def test_acid_folders_are_refused(session, files):

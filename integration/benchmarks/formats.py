@@ -90,7 +90,7 @@ def sync(folder: Path) -> None:
 
 def clickhouse(sql: str) -> Rows:
     settings = f"max_threads = {THREADS}, output_format_avro_codec = 'null', engine_file_truncate_on_insert = 1"
-    return rows_of(chdb.query(f"SET {settings}; {sql}", "ArrowTable"))  # type: ignore[no-untyped-call]
+    return rows_of(chdb.query(f"SET {settings}; {sql}", "ArrowTable"))  # type: ignore[no-untyped-call, unused-ignore]
 
 
 class Benchmark:
@@ -122,7 +122,11 @@ class Benchmark:
             target = folder / ("partitions" if options else "data")
             self.duckdb.rows(f"COPY (SELECT {select} FROM lineitem) TO '{target}' ({form.copy}{options})")
         elif form.clickhouse == "ORC":
-            pyarrow.orc.write_table(pyarrow.parquet.read_table(source), folder / "data", compression="snappy")
+            # The file asks for string views, which pyarrow's ORC writer does not take.
+            fields = pyarrow.parquet.read_schema(source)
+            plain = [it.with_type(pyarrow.string()) if it.type == pyarrow.string_view() else it for it in fields]
+            rows = pyarrow.parquet.read_table(source, schema=pyarrow.schema(plain))
+            pyarrow.orc.write_table(rows, folder / "data", compression="snappy")
         else:
             clickhouse(f"INSERT INTO FUNCTION file('{folder}/data', {form.clickhouse}) SELECT * FROM file('{source}')")
         sync(folder)

@@ -25,5 +25,8 @@ SELECT length(s), n FROM parts;
 --> 3 | 1
 --> 0 | 2
 
+INSERT INTO parts VALUES ('a|', 3);
+--! a value of the column s holds
+
 CREATE TABLE odd (s STRING) ROW FORMAT SERDE 'com.example.HomeMadeSerDe';
 --! the SerDe com.example.HomeMadeSerDe

@@ -10,6 +10,10 @@ INSERT INTO plain SELECT 'a long value, with a comma', array('a');
 INSERT INTO plain SELECT 'a;b', array('a;b');
 --! a value of the column tags holds ';'
 
+CREATE TABLE spaced (at TIMESTAMP, n INT) ROW FORMAT DELIMITED FIELDS TERMINATED BY ' ';
+INSERT INTO spaced VALUES ('2024-01-02 03:04:05', 1);
+--! a value of the column at holds ' '
+
 SELECT count(*) FROM plain;
 --> 0
 

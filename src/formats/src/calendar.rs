@@ -90,6 +90,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_old_writer_used_the_modern_offset_before_1900() {
+        let nanos = |text: &str| text::parse_timestamp(text.as_bytes()).unwrap();
+        let stored = arrow::array::Decimal128Array::from(vec![nanos("1880-06-01 08:00:00")]).with_data_type(NANOS_TYPE);
+        for (legacy_offsets, written) in [(true, "1880-06-01 00:00:00"), (false, "1880-06-01 00:07:02")] {
+            let clock = Clock { zone: text::parse_zone("America/Los_Angeles"), legacy_offsets, ..Clock::default() };
+            assert_eq!(
+                clock.timestamps(Arc::new(stored.clone())).as_primitive::<Decimal128Type>().value(0),
+                nanos(written)
+            );
+        }
+    }
+
+    #[test]
     fn hybrid_days_keep_their_names() {
         assert_eq!(proleptic_day(FIRST_GREGORIAN_DAY), text::days_from_civil(1582, 10, 15));
         assert_eq!(proleptic_day(FIRST_GREGORIAN_DAY - 1), text::days_from_civil(1582, 10, 4));

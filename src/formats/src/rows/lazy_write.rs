@@ -5,7 +5,7 @@
 
 use base64::Engine;
 use common::settings::storage::ALLOW_SEPARATORS;
-use common::{Error, Field, HiveType, Result, text};
+use common::{Error, Field, Result, text};
 use jiff::tz::TimeZone;
 
 use super::Encode;
@@ -35,7 +35,7 @@ impl LazyWriter {
         // Hive does this only with `serialization.escape.crlf`, and otherwise breaks the row in two.
         (escaped[b'\n' as usize], escaped[b'\r' as usize]) = (Some(b'n'), Some(b'r'));
         // Directories and pipes are for other programs, whose users may be making up the lines themselves.
-        let is_strict = lazy.escape.is_none() && !options.table.name.is_empty() && !options.setting(&ALLOW_SEPARATORS);
+        let is_strict = !options.table.name.is_empty() && !options.setting(&ALLOW_SEPARATORS);
         Self { lazy, escaped, is_strict, has_lines, has_column_separators, zone: options.env.zone.clone() }
     }
 
@@ -97,7 +97,7 @@ impl LazyWriter {
         }
     }
 
-    /// The first of `endings` in any text at or below a value. Each level adds the separator that ends its members.
+    /// The first of `endings` in the text at or below a value. Each level adds the separator that ends its members.
     fn ending_within(&self, column: &Column, rows: std::ops::Range<usize>, level: usize, endings: &[u8]) -> Option<u8> {
         let below = |member: &Column, rows, levels: usize, separators: usize| {
             self.ending_within(
@@ -110,6 +110,7 @@ impl LazyWriter {
         let mut present = rows.filter(|&row| !column.is_null(row));
         let find = |value: &[u8]| value.iter().copied().find(|byte| endings.contains(byte));
         match &column.values {
+            Values::Text(_) | Values::Binary(_) if self.lazy.escape.is_some() => None,
             Values::Text(values) => present.find_map(|row| find(values.value(row).as_bytes())),
             Values::Binary(values) if !self.lazy.is_base64 => present.find_map(|row| find(values.value(row))),
             Values::List(offsets, items) => present.find_map(|row| below(items, offsets.of(row), 1, 1)),
@@ -121,6 +122,15 @@ impl LazyWriter {
             }
             Values::Union(tags, members) => {
                 present.find_map(|row| below(&members[tags[row] as usize], row..row + 1, 1, 0))
+            }
+            Values::Binary(_) => None,
+            _ if endings.iter().any(|byte| byte.is_ascii_alphanumeric() || b"-.: ".contains(byte)) => {
+                let mut text = Vec::new();
+                present.find_map(|row| {
+                    text.clear();
+                    column.write_text(row, &self.zone, &mut text);
+                    find(&text)
+                })
             }
             _ => None,
         }
@@ -146,20 +156,20 @@ impl Encode for LazyWriter {
             let mut endings = if self.has_lines { b"\n\r".to_vec() } else { Vec::new() };
             endings.extend((is_separated && !takes_rest).then_some(self.lazy.separators[0]));
             let found = match (&column.values, &self.lazy.long_separator) {
+                (Values::Text(_), _) if self.lazy.escape.is_some() => None,
                 (Values::Text(values), Some(long))
-                    if !takes_rest
-                        && values.iter().flatten().any(|it| memchr::memmem::find(it.as_bytes(), long).is_some()) =>
+                    if !takes_rest && values.iter().flatten().any(|it| runs_into(it.as_bytes(), long)) =>
                 {
                     Some(long.clone())
                 }
                 (Values::Text(values), _) if !may_hold(values, &endings) => None,
-                _ if column.ty.is_primitive() && !column.ty.is_text() && *column.ty != HiveType::Binary => None,
                 _ => self.ending_within(column, 0..rows, 1, &endings).map(|byte| vec![byte]),
             };
             if let Some(separator) = found {
                 return Err(Error::execution(format!(
-                    "a value of the column {} holds '{}', which would split it when the table is read. Declare the \
-                     table with ESCAPED BY, store it as PARQUET or ORC, or set {}=true to write it as Hive does",
+                    "a value of the column {} holds '{}', which would split it when the table is read. Choose another \
+                     separator, declare ESCAPED BY for strings, store the table as PARQUET or ORC, or set {}=true to \
+                     write it as Hive does",
                     field.name,
                     separator.escape_ascii(),
                     ALLOW_SEPARATORS.definition.name,
@@ -168,6 +178,12 @@ impl Encode for LazyWriter {
         }
         Ok(())
     }
+}
+
+/// Whether a separator would be found before the one that follows the value, as `||` is in `a|||`.
+fn runs_into(value: &[u8], separator: &[u8]) -> bool {
+    let overlaps = |length: usize| value.ends_with(&separator[..length]) && separator.starts_with(&separator[length..]);
+    memchr::memmem::find(value, separator).is_some() || (1..separator.len()).any(overlaps)
 }
 
 /// A quick test for at most three bytes, with no branch for each of a value's.
