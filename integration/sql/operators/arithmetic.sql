@@ -27,8 +27,8 @@ SELECT round(2.5D), bround(2.5D), round(1.005D, 2), bround(2.50001D), round(-0.4
 SELECT sqrt(-1), ln(0), log(1, 2), acos(2), factorial(21), conv('-1', 10, 16), conv('zz', 36, -2), width_bucket(10, 10, 0, 5);
 --> NULL | NULL | NULL | NULL | NULL | FFFFFFFFFFFFFFFF | 10100001111 | 1
 
-SELECT pmod(127S, 32767S), pmod(-1S, 32767S);
---> 127 | 32766
+SELECT pmod(127S, 32767S), pmod(-1S, 32767S), pmod(2000000000, 2000000001);
+--> 127 | 32766 | -294967295
 
 SELECT true + 1;
 --! No matching method for + with (boolean, int)

@@ -29,15 +29,15 @@ WINDOW a AS (ORDER BY id ROWS BETWEEN 3 PRECEDING AND 2 PRECEDING), b AS (ORDER 
 --> 5 | 5 | 2 | NULL | NULL
 --> 6 | 4 | 1 | NULL | NULL
 
--- RANGE measures dates in days. NULLs are near only to each other.
+-- RANGE measures dates in days and decimals in whole units. NULLs are near only to each other.
 SELECT id, sum(id) OVER (ORDER BY day RANGE 1 PRECEDING), sum(id) OVER (ORDER BY n DESC RANGE BETWEEN 2 PRECEDING AND 3 FOLLOWING),
   sum(id) OVER (ORDER BY price NULLS FIRST RANGE BETWEEN CURRENT ROW AND 1 FOLLOWING) FROM sales;
---> 1 | 1 | 3 | 5
+--> 1 | 1 | 3 | 10
 --> 2 | 6 | 3 | 2
---> 3 | 6 | 17 | 9
+--> 3 | 6 | 17 | 14
 --> 4 | 4 | 4 | 9
 --> 5 | 11 | 14 | 5
---> 6 | 11 | 17 | 9
+--> 6 | 11 | 17 | 14
 
 -- As in Hive, a RANGE to one side of the row leaves out what is exactly at its nearer bound.
 SELECT id, count(*) OVER (ORDER BY day RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) FROM sales;

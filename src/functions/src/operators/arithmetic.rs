@@ -79,7 +79,11 @@ impl Operator {
                 return finish_division::<T>(args, ty, vector::binary(left, right, |a, b| a / b).into());
             }
             Self::Remainder => each_row(T::mod_wrapping),
-            // The sum overflows only if the remainder already has the divisor's sign.
+            // As in Java, the sum wraps around for INT and BIGINT but not for narrower integers. It can overflow only
+            // if the remainder already has the divisor's sign.
+            Self::Modulo if size_of::<T>() >= size_of::<i32>() => {
+                each_row(|a, b| a.mod_wrapping(b).add_wrapping(b).mod_wrapping(b))
+            }
             Self::Modulo => each_row(|a, b| {
                 let remainder = a.mod_wrapping(b);
                 remainder.add_checked(b).map_or(remainder, |sum| sum.mod_wrapping(b))

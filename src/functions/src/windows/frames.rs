@@ -130,7 +130,7 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// Measures the distance between rows by their sort key: numbers as they are, dates in days, timestamps in seconds.
+/// Measures the distance between rows by their sort key: numbers, dates in days, timestamps in seconds.
 ///
 /// A row at exactly a bound's distance counts as being on the current row's side of it. So, as in Hive and unlike in
 /// standard SQL, it is left out of a frame that ends `n PRECEDING` or starts `n FOLLOWING`.
@@ -156,21 +156,18 @@ impl<'a> Ruler<'a> {
         }
         let inclusive = distance > 0;
         let (descending, distance) = (order.descending, if order.descending { -distance } else { distance });
-        let exact = |unit: i128| {
-            test(
-                wide_values(key),
-                move |value| value.saturating_add(distance.saturating_mul(unit)),
-                descending,
-                inclusive,
-            )
+        let exact = |unit: i128, slack: i128| {
+            let reach = distance.saturating_mul(unit).saturating_add(distance.signum() * slack);
+            test(wide_values(key), move |value| value.saturating_add(reach), descending, inclusive)
         };
         let moved = move |value: f64| value + distance as f64;
         let precedes = match &order.expr.ty {
             HiveType::Double => test(vector::values::<f64>(key), moved, descending, inclusive),
             HiveType::Float => test(vector::map(vector::values::<f32>(key), f64::from), moved, descending, inclusive),
-            HiveType::Decimal(_, scale) => exact(power(*scale)),
-            HiveType::Timestamp | HiveType::TimestampLocalTz => exact(NANOS_PER_SECOND),
-            ty if ty.is_integer() || *ty == HiveType::Date => exact(1),
+            // Hive drops the fraction of the distance between two decimals.
+            HiveType::Decimal(_, scale) => exact(power(*scale), power(*scale) - 1),
+            HiveType::Timestamp | HiveType::TimestampLocalTz => exact(NANOS_PER_SECOND, 0),
+            ty if ty.is_integer() || *ty == HiveType::Date => exact(1, 0),
             _ => return None,
         };
         Some(Self { key, precedes })
