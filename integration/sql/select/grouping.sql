@@ -36,7 +36,7 @@ SELECT kind, count(kind) FROM pets WHERE kind = 'cat' GROUP BY kind WITH CUBE;
 --> cat | 2
 
 SELECT rank(3) WITHIN GROUP (ORDER BY age), dense_rank(7) WITHIN GROUP (ORDER BY age), cume_dist(3) WITHIN GROUP (ORDER BY age DESC), percentile_cont(0.25) WITHIN GROUP (ORDER BY age DESC) FROM pets;
---> 2 | 3 | 0.8333333333333334 | 4.0
+--> 2 | 3 | 0.6666666666666666 | 4.0
 
 SELECT name, count(*) FROM pets GROUP BY kind;
 --! SemanticException [Error 10025]: Line 1:7 Expression not in GROUP BY key 'name'

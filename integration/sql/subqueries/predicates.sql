@@ -10,6 +10,16 @@ SELECT name FROM pets WHERE age NOT IN (SELECT age FROM pets WHERE kind = 'cat')
 SELECT count(*) FROM pets WHERE age NOT IN (SELECT age FROM pets WHERE kind = 'cow');
 --> 5
 
+-- Text that is not a number matches no number, but is no NULL either.
+SELECT count(*) FROM pets WHERE age NOT IN (SELECT name FROM pets);
+--> 4
+
+SELECT count(*) FROM pets p WHERE name NOT IN (SELECT age FROM pets q WHERE q.age > length(p.name));
+--> 5
+
+SELECT DISTINCT name IN (SELECT length(name) FROM pets) FROM pets;
+--> false
+
 SELECT name, age IN (SELECT age FROM pets q WHERE q.kind = p.kind AND q.name <> p.name) FROM pets p;
 --> bo | NULL
 --> eel | false

@@ -106,7 +106,9 @@ impl Analyzer<'_> {
         keys.iter().zip(values).rev().try_fold(Expr::boolean(or_ties), |later_keys, (key, value)| {
             let pair = || vec![key.expr.clone(), value.clone()];
             let less = self.call(if key.descending { ">" } else { "<" }, pair())?;
-            let (null, other) = if key.nulls_first { (&key.expr, value) } else { (value, &key.expr) };
+            // Here Hive reverses the whole comparison for DESC, the place of NULL included.
+            let nulls_first = key.nulls_first != key.descending;
+            let (null, other) = if nulls_first { (&key.expr, value) } else { (value, &key.expr) };
             let by_null = Expr::and([plans::is_null(null.clone()), plans::is_not_null(other.clone())]);
             Ok(Expr::or([less, by_null, Expr::and([self.call("<=>", pair())?, later_keys])]))
         })

@@ -35,10 +35,12 @@ impl Analyzer<'_> {
         if operands.len() > 1 && !matches!(operator, "=" | "<>") {
             return Err(Error::invalid("Rows of several values can be compared with a subquery only for equality"));
         }
-        let mut test = Test { operator: operator.to_owned(), operands: Vec::new(), values: Vec::new() };
-        for (operand, column) in operands.into_iter().zip(relation.scope.columns()) {
-            let operand = self.frame().expand_outputs(operand);
-            let [operand, value] = self.comparable(operator, operand, column.expr())?;
+        let pair = |(operand, column): (_, &plan::Column)| [self.frame().expand_outputs(operand), column.expr()];
+        let pairs = operands.into_iter().zip(relation.scope.columns()).map(pair).collect_vec();
+        let written = pairs[0].clone();
+        let mut test = Test { operator: operator.to_owned(), operands: Vec::new(), values: Vec::new(), written };
+        for [operand, value] in pairs {
+            let [operand, value] = self.comparable(operator, operand, value)?;
             test.operands.push(operand);
             test.values.push(value);
         }

@@ -59,12 +59,12 @@ impl Analyzer<'_> {
     fn none_may_pass(&mut self, outer: Plan, inner: Plan, test: Test) -> Result<Plan> {
         let is_grouped = test.values.len() == 1 && self.lift(&plans::ids(&outer), &inner, Link::Keys).is_some();
         if !is_grouped {
-            return self.semi_join(
-                outer,
-                JoinKind::LeftAnti,
-                inner,
-                plans::not(self.call("isfalse", vec![test.condition()])?),
-            );
+            let may_pass = if test.values.len() == 1 && test.operator == "=" {
+                Expr::or(test.written.clone().map(plans::is_null).into_iter().chain([test.condition()]))
+            } else {
+                plans::not(self.call("isfalse", vec![test.condition()])?)
+            };
+            return self.semi_join(outer, JoinKind::LeftAnti, inner, may_pass);
         }
         if test.operator != "=" {
             let (plan, any) = self.any(outer, inner, test)?;

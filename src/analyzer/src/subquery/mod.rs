@@ -44,6 +44,9 @@ struct Test {
     operator: String,
     operands: Vec<Expr>,
     values: Vec<Expr>,
+    /// The first operand and value before they were given one type. As in Hive, only a NULL here makes a one-column IN
+    /// unknown: text that is not a number just matches no number.
+    written: [Expr; 2],
 }
 
 impl Test {

@@ -141,9 +141,10 @@ impl Analyzer<'_> {
 
     /// Whether the test is unknown for some inner row. Never NULL.
     pub(super) fn is_unknown(&mut self, outer: Plan, inner: Plan, test: &Test) -> Result<(Plan, Expr)> {
-        let ([operand], [value]) = (&test.operands[..], &test.values[..]) else {
+        if test.values.len() > 1 {
             return self.has_rows(outer, inner.filter(is_null(test.condition())));
-        };
+        }
+        let [operand, value] = &test.written;
         let (rows, known) = (plans::count(None, &mut self.ids), plans::count(Some(value.clone()), &mut self.ids));
         let (plan, [rows, known]) = self.summarize_as(outer, inner, [rows, known])?;
         Ok((plan, meets_null(operand, rows, known)))
@@ -154,7 +155,7 @@ impl Analyzer<'_> {
         let inner = self.repeatable(inner)?;
         let (again, renumbering) = self.copy(&inner)?;
         let mut test = test.clone();
-        test.values.iter_mut().for_each(|value| renumbering.apply(value));
+        test.values.iter_mut().chain([&mut test.written[1]]).for_each(|value| renumbering.apply(value));
         Ok((inner, again, test))
     }
 }
