@@ -53,6 +53,11 @@ SELECT from_utc_timestamp('2024-07-01', 'Mars/Olympus');
 SELECT datetime_legacy_hybrid_calendar(date '1582-10-14'), datetime_legacy_hybrid_calendar(timestamp '1582-10-15 01:00:00');
 --> 1582-10-04 | 1582-10-15 01:00:00
 
+-- A time needs its seconds, and unix_timestamp takes no zone after them.
+SELECT hour('2024-03-09 10:39'), hour('2024-3-9 10:39:0'), hour('10:39'), unix_timestamp('1970-01-01 00:01:00 UTC'),
+  unix_timestamp('1970-1-1 0:1:0.5');
+--> 0 | 10 | 10 | NULL | 60
+
 SELECT last_day(20240101);
 --! Argument type mismatch
 

@@ -174,7 +174,7 @@ fn to_unix_timestamp(call: &mut Call) -> Result<Kernel> {
     let patterns = match (call.args.len(), dialect) {
         (2, _) => Compiled::new(call, 1, move |pattern| Pattern::unless_invalid(pattern, dialect))?,
         (_, Dialect::Simple) => Compiled::Constant(Some(Pattern::new(DEFAULT_PATTERN, dialect)?)),
-        // Any timestamp with seconds will do.
+        // Any timestamp with seconds and no zone will do.
         _ => {
             let usual = Pattern::new(DEFAULT_PATTERN, Dialect::Smart)?;
             return Kernel::new(HiveType::BigInt, move |args| {
@@ -182,7 +182,7 @@ fn to_unix_timestamp(call: &mut Call) -> Result<Kernel> {
                 Ok(args.bigints(|row| {
                     let text = values.get(row)?.as_bytes();
                     let unusual =
-                        || memchr::memchr_iter(b':', text).nth(1).and_then(|_| parse_timestamp_tz(text, &clock.zone));
+                        || parse_timestamp(text).filter(|_| ends_with_seconds(text)).map(|time| clock.instant(time));
                     Some(split_seconds(usual.read_plain(text, &clock).or_else(unusual)?).0)
                 }))
             });
@@ -192,6 +192,11 @@ fn to_unix_timestamp(call: &mut Call) -> Result<Kernel> {
         let (values, patterns) = (args.text(0), patterns.rows(args)?);
         Ok(args.bigints(|row| Some(split_seconds(patterns.get(row)?.read_on(values.get(row)?, &clock)?).0)))
     })
+}
+
+fn ends_with_seconds(timestamp: &[u8]) -> bool {
+    let seconds = trim(timestamp).splitn(3, |byte| *byte == b':').nth(2);
+    seconds.is_some_and(|seconds| seconds.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.'))
 }
 
 fn to_epoch_milli(call: &mut Call) -> Result<Kernel> {

@@ -16,7 +16,8 @@ fn expect_moment(call: &mut Call, index: usize) -> Result<()> {
     if call.ty(index).is_text() { Ok(()) } else { call.expect(index, Param::Timestamp) }
 }
 
-/// Reads an argument as wall-clock nanoseconds. Unlike CAST, it takes text whose time is unreadable as that day's start.
+/// Reads an argument as wall-clock nanoseconds. As in Hive, text whose time is unreadable or has no seconds stands for
+/// the start of its day.
 enum Moments<'a> {
     Text(Reader<&'a StringViewArray>),
     Timestamps(Reader<&'a Decimal128Array>),
@@ -36,7 +37,10 @@ impl<'a> Moments<'a> {
             Self::Timestamps(values) => values.get(row),
             Self::Text(values) => {
                 let text = values.get(row)?.as_bytes();
-                parse_timestamp(text).or_else(|| Some(i128::from(parse_date(text)?) * NANOS_PER_DAY))
+                let has_seconds = text.get(16) == Some(&b':') || memchr::memchr_iter(b':', text).nth(1).is_some();
+                parse_timestamp(text)
+                    .filter(|_| has_seconds)
+                    .or_else(|| Some(i128::from(parse_date(text)?) * NANOS_PER_DAY))
             }
         }
     }
