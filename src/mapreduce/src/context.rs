@@ -45,11 +45,6 @@ pub struct Staged {
 }
 
 impl JobContext {
-    /// The memory that one operator of one task should aim to stay within.
-    pub fn task_memory(&self) -> usize {
-        self.pool.limit() / (6 * self.threads)
-    }
-
     /// A store whose spills count towards this operator.
     pub fn store(&self, node: u32) -> Store {
         Store::new(self.pool.clone(), self.scratch.clone(), self.counters.spilled_by(node))

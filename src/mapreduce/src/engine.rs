@@ -69,7 +69,7 @@ impl Engine {
         Ok(Self {
             workers: Some(workers.build()?),
             threads,
-            pool: MemoryPool::new(config.memory_limit as usize),
+            pool: MemoryPool::new(config.memory_limit as usize, threads),
             scratch: Arc::new(config.scratch),
             job_id_prefix: format!("job_{}", jiff::Timestamp::now().as_millisecond()),
             job_numbers: Arc::default(),

@@ -11,9 +11,11 @@ use formats::cache::ColumnCache;
 const GUARANTEED: usize = 1 << 20;
 /// The cache fills the pool only this far, which leaves room for read buffers and the allocator's slack.
 const CACHE_PERCENT: usize = 70;
+const WAITING_PERCENT: usize = 30;
 
 pub struct MemoryPool {
     limit: usize,
+    threads: usize,
     reserved: AtomicUsize,
     pub cache: ColumnCache,
 }
@@ -28,12 +30,17 @@ pub enum Purpose {
 }
 
 impl MemoryPool {
-    pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, reserved: AtomicUsize::new(0), cache: ColumnCache::default() })
+    pub fn new(limit: usize, threads: usize) -> Arc<Self> {
+        Arc::new(Self { limit, threads, reserved: AtomicUsize::new(0), cache: ColumnCache::default() })
     }
 
     pub fn limit(&self) -> usize {
         self.limit
+    }
+
+    /// The memory that one operator of one task should aim to stay within.
+    pub fn task_share(&self) -> usize {
+        self.limit / (6 * self.threads)
     }
 
     pub fn reserved(&self) -> usize {
@@ -70,7 +77,7 @@ impl Reservation {
     /// Holds `bytes` in all, unless that is more than the pool can spare.
     pub fn try_resize(&mut self, bytes: usize) -> bool {
         let ceiling = match self.purpose {
-            Purpose::Waiting => self.pool.limit / 5 * 2,
+            Purpose::Waiting => self.pool.limit / 100 * WAITING_PERCENT,
             Purpose::Working if bytes <= GUARANTEED => usize::MAX,
             Purpose::Working => self.pool.limit,
         };

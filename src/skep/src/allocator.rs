@@ -10,14 +10,21 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// `mi_option_purge_delay`, which the bindings do not name.
 const PURGE_DELAY_OPTION: mi_option_t = 15;
 const PURGE_DELAY: Duration = Duration::from_secs(10);
+const TIGHT_PURGE_DELAY: Duration = Duration::from_millis(5);
 /// Under a smaller memory limit, a low peak matters more than speed.
-const ROOMY_BYTES: u64 = 2_000_000_000;
+const ROOMY_BYTES: u64 = 1_000_000_000;
 
-/// Keeps freed memory for a while, so that the next query need not fault it in again.
+/// With room, keeps freed memory for a while, so that the next query need not fault it in again. Without, gives it
+/// back almost at once, and does without huge pages, each of which stays whole while any part of it is in use.
 pub fn tune(memory_limit: u64) {
-    if memory_limit >= ROOMY_BYTES {
-        // SAFETY: it stores one number, and the threads that allocate much have not started yet.
-        unsafe { mi_option_set(PURGE_DELAY_OPTION, PURGE_DELAY.as_millis() as _) };
+    let roomy = memory_limit >= ROOMY_BYTES;
+    let delay = if roomy { PURGE_DELAY } else { TIGHT_PURGE_DELAY };
+    // SAFETY: it stores one number, and the threads that allocate much have not started yet.
+    unsafe { mi_option_set(PURGE_DELAY_OPTION, delay.as_millis() as _) };
+    #[cfg(target_os = "linux")]
+    if !roomy {
+        // SAFETY: it sets a flag of the process, and takes no pointer.
+        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1_usize, 0_usize, 0_usize, 0_usize) };
     }
 }
 

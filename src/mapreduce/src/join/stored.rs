@@ -24,7 +24,7 @@ pub async fn join_stored(
     if streamed.is_empty() || (hashed.is_empty() && joiner.needs_hashed_rows()) {
         return Ok(());
     }
-    let share = out.job().task_memory();
+    let share = out.job().pool.task_share();
     let mut memory = out.job().pool.reservation(Purpose::Working);
     let mut matched_earlier: Vec<BooleanBuffer> = Vec::new();
     loop {

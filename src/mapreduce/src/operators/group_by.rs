@@ -79,7 +79,7 @@ impl Operator for Partial {
         self.rows += batch.rows;
         let count = self.aggregator.count();
         let memory = self.aggregator.memory();
-        let full = memory > out.job().task_memory() || !self.memory.try_resize(memory);
+        let full = memory > out.job().pool.task_share() || !self.memory.try_resize(memory);
         if full || self.rows - self.checked_at >= self.check_every {
             self.checked_at = self.rows;
             let ratio = if full { count as f64 / self.rows as f64 } else { self.projected_ratio() };
@@ -121,7 +121,7 @@ struct Final {
 impl Final {
     fn spill_if_full(&mut self, out: &Output) -> Result<()> {
         let memory = self.aggregator.memory();
-        if memory <= 2 * out.job().task_memory() && self.memory.try_resize(memory) {
+        if memory <= 2 * out.job().pool.task_share() && self.memory.try_resize(memory) {
             return Ok(());
         }
         if self.aggregator.count() > 1 && self.depth < MAX_SPILL_DEPTH {

@@ -153,7 +153,9 @@ impl Program {
     fn take_lines(&mut self, job: &JobContext) -> Result<Option<Vec<u8>>> {
         let end = match self.printed.iter().rposition(|&byte| byte == b'\n') {
             _ if self.stdout_ended => self.printed.len(),
-            None if self.printed.len() > job.task_memory() => return Err(job.pool.exceeded("A line from the script")),
+            None if self.printed.len() > job.pool.task_share() => {
+                return Err(job.pool.exceeded("A line from the script"));
+            }
             newline => newline.map_or(0, |at| at + 1),
         };
         Ok((end > 0).then(|| self.printed.drain(..end).collect()))

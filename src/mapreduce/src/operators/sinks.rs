@@ -67,7 +67,7 @@ impl Files {
             none => none.insert(Box::new(stage.job.open_writer(&self.sink, &self.columns)?)),
         };
         writer.write(batch)?;
-        if writer.memory() > stage.job.task_memory() || !self.memory.try_resize(writer.memory()) {
+        if writer.memory() > stage.job.pool.task_share() || !self.memory.try_resize(writer.memory()) {
             writer.release_memory()?;
             self.memory.resize(writer.memory());
         }

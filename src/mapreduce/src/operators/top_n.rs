@@ -128,7 +128,7 @@ fn replace_worst(heap: &mut [i64], score: i64) {
 #[async_trait]
 impl Operator for TopN {
     async fn push(&mut self, batch: Batch, out: &mut Output) -> Result<()> {
-        let room = out.job().task_memory();
+        let room = out.job().pool.task_share();
         let Some(contenders) = self.contenders(&batch, true, room)? else {
             self.finish(out).await?;
             return out.send(batch.project(&self.kept)).await;
@@ -149,7 +149,7 @@ impl Operator for TopN {
     }
 
     async fn finish(&mut self, out: &mut Output) -> Result<()> {
-        let rows = self.thinned(out.job().task_memory())?;
+        let rows = self.thinned(out.job().pool.task_share())?;
         self.partitions.clear();
         self.best = Vec::new();
         self.memory.resize(0);

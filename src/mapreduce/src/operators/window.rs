@@ -133,7 +133,8 @@ impl Window {
             Ok(Batch::concat(&parts)?.slice(wanted.start - starts[first], wanted.len()))
         };
         let needed = 2 * total_bytes(&chunks) + 64 * rows;
-        let sliced = (needed > out.job().task_memory()).then(|| self.functions.evaluate_long(rows, &read, BATCH_ROWS));
+        let sliced =
+            (needed > out.job().pool.task_share()).then(|| self.functions.evaluate_long(rows, &read, BATCH_ROWS));
         if let Some(Ok(slices)) = sliced {
             return out.send_all(&mut slices.map_ok(|slice| slice.project(&self.kept)), true).await;
         }

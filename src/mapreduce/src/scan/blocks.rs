@@ -96,7 +96,7 @@ impl<'a> BlockSource<'a> {
         let job = &self.stage.job;
         let decoded = block.rows.map_or(block.bytes as usize, |rows| rows as usize * 16 * columns);
         self.fills_cache
-            && decoded <= job.task_memory()
+            && decoded <= job.pool.task_share()
             && job.pool.cache.admits(key, decoded, job.pool.cache_capacity())
     }
 
@@ -118,7 +118,7 @@ impl<'a> BlockSource<'a> {
             let batch = batch?;
             rows += batch.rows;
             bytes += batch.memory();
-            if bytes > 2 * job.task_memory() || !memory.try_resize(bytes) {
+            if bytes > 2 * job.pool.task_share() || !memory.try_resize(bytes) {
                 return Ok(Vec::new());
             }
             parts.iter_mut().zip(batch.columns).for_each(|(parts, part)| parts.push(part));

@@ -47,10 +47,12 @@ impl Cursor {
 
 impl Merge {
     pub fn new(mut runs: Vec<Run>, order: Arc<Order>, mut store: Store) -> Result<Self> {
-        while runs.len() > MAX_FAN_IN {
+        let largest = runs.iter().flatten().map(|chunk| chunk.bytes + 16 * chunk.rows).max().unwrap_or(1);
+        let fan_in = (store.pool().task_share() / largest).clamp(4, MAX_FAN_IN);
+        while runs.len() > fan_in {
             let mut longer = Vec::new();
             while !runs.is_empty() {
-                let some = runs.drain(..MAX_FAN_IN.min(runs.len())).collect();
+                let some = runs.drain(..fan_in.min(runs.len())).collect();
                 let merged = Self::new(some, order.clone(), store.sibling())?;
                 longer.push(merged.map(|batch| store.keep(&batch?)).collect::<Result<Run>>()?);
             }

@@ -64,7 +64,8 @@ impl Sorter {
         self.pending.push(batch);
         // Sorting needs a second copy of the rows, and their keys.
         let needed = 2 * self.pending.bytes + 24 * self.pending.rows;
-        if self.pending.rows >= MAX_RUN_ROWS || !self.memory.try_resize(needed) {
+        let is_long = self.pending.rows >= MAX_RUN_ROWS || needed > 2 * self.store.pool().task_share();
+        if is_long || !self.memory.try_resize(needed) {
             self.end_run()?;
         }
         Ok(())
