@@ -89,7 +89,7 @@ class DataFusion:
 
     def attach(self, table: Table) -> None:
         empty = ", ".join(f"NULL::{kind} AS {name}" for name, kind in table.columns.items())
-        schema: pyarrow.Schema = duckdb.execute(f"SELECT {empty}").to_arrow_table().schema
+        schema = pyarrow.table(duckdb.sql(f"SELECT {empty}")).schema
         self.context.sql(f"DROP TABLE IF EXISTS {table.name}")
         if table.format == "orc":
             raise NotImplementedError("DataFusion does not read ORC")

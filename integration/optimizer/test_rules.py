@@ -12,6 +12,35 @@ PLANS = Path(__file__).with_name("plans")
 # Lines that say nothing about a rule.
 NOISE = re.compile(r"^ *(Statistics|table|input format|output format|serde|Execution mode):.*\n", re.MULTILINE)
 
+# The rules without a switch: a query that each changes, and one that it does not. Their effects are tested below.
+ALWAYS = [
+    ("PartitionPruner", "SELECT sum(amount) FROM sales WHERE day = 3", "SELECT sum(amount) FROM sales WHERE item = 3"),
+    (
+        "ColumnPruner",
+        "SELECT sum(age) FROM (SELECT * FROM people) p",
+        "SELECT *, INPUT__FILE__NAME, BLOCK__OFFSET__INSIDE__FILE FROM items",
+    ),
+    ("DistinctAggregates", "SELECT count(DISTINCT id) FROM sales", "SELECT count(id) FROM lines WHERE item = 1"),
+    (
+        "MergeProjections",
+        "SELECT b + 1 FROM (SELECT age * 2 AS b FROM people) p",
+        "SELECT item + 1 FROM items",
+    ),
+    (
+        "InlineSharedPlans",
+        "WITH p AS (SELECT * FROM people) SELECT age FROM p WHERE age < 2 UNION ALL SELECT person FROM p",
+        "WITH p AS (SELECT rand() AS r FROM people) SELECT r FROM p UNION ALL SELECT r FROM p",
+    ),
+    (
+        "SortedDynPartitionOptimizer",
+        "INSERT OVERWRITE TABLE by_item SELECT id, person FROM sales",
+        "INSERT OVERWRITE TABLE by_item SELECT id, day FROM sales",
+    ),
+]
+RULES = [(it.rule, it.query, it.unaffected, settings_of(it, it.on, THOUSANDS)) for it in EXAMPLES]
+RULES += [(*rule, {}) for rule in ALWAYS]
+
+each_rule = pytest.mark.parametrize("rule, query, unaffected, settings", RULES, ids=[rule[0] for rule in RULES])
 each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.rule)
 
 
@@ -25,22 +54,22 @@ def shop(server):
         session.rows("DROP DATABASE shop CASCADE")
 
 
-@each_example
-def test_plan(shop, example, request):
-    with configured(shop, settings_of(example, example.on, THOUSANDS)):
-        assert example.rule in rules_applied(shop, example.query)
-        plan = f"-- {example.query}\n" + NOISE.sub("", explained(shop, example.query))
+@each_rule
+def test_plan(shop, rule, query, unaffected, settings, request):
+    with configured(shop, settings):
+        assert rule in rules_applied(shop, query)
+        plan = f"-- {query}\n" + NOISE.sub("", explained(shop, query))
     plan = "".join(line.rstrip() + "\n" for line in plan.splitlines())
-    snapshot = PLANS / f"{example.rule}.txt"
+    snapshot = PLANS / f"{rule}.txt"
     if request.config.getoption("--rewrite"):
         snapshot.write_text(plan)
     assert plan == snapshot.read_text()
 
 
-@each_example
-def test_rule_knows_its_limits(shop, example):
-    with configured(shop, settings_of(example, example.on, THOUSANDS)):
-        assert example.rule not in rules_applied(shop, example.unaffected)
+@each_rule
+def test_rule_knows_its_limits(shop, rule, query, unaffected, settings):
+    with configured(shop, settings):
+        assert rule not in rules_applied(shop, unaffected)
 
 
 @each_example
@@ -80,10 +109,8 @@ def test_only_the_columns_that_are_used_are_read(shop):
     )
 
 
-def test_rows_are_sorted_by_partition_only_when_there_are_many(shop):
+def test_rows_sorted_by_partition_make_one_file_each(shop):
     insert = "INSERT OVERWRITE TABLE by_item SELECT id, {} FROM sales"
-    assert "SortedDynPartitionOptimizer" not in rules_applied(shop, insert.format("day"))
-    assert "SortedDynPartitionOptimizer" in rules_applied(shop, insert.format("person"))
     with configured(shop, {"hive.optimize.sort.dynamic.partition.threshold": "5"}):
         assert counters(shop, insert.format("day"))["rows shuffled"] == THOUSANDS * 1000
         shop.rows(insert.format("day"))
