@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use common::Result;
 use common::settings::language::UNIQUE_COLUMN_NAMES;
+use common::settings::optimizer::FETCH_CONVERSION;
 use itertools::Itertools;
 use plan::{Column, Output, Plan, Projection, Target};
 
@@ -17,11 +18,12 @@ impl Analyzer<'_> {
         if self.env.settings.get(&UNIQUE_COLUMN_NAMES) {
             make_names_unique(&mut scope.entries);
         }
+        let may_fetch = self.env.settings.get(&FETCH_CONVERSION) != "none";
         let mut folded = Vec::new();
         for Entry { column, .. } in &mut scope.entries {
             let mut ty = column.ty.clone();
             fold_member_case(&mut ty);
-            if ty != column.ty && !is_fetched(column, &plan) {
+            if ty != column.ty && !(may_fetch && is_fetched(column, &plan)) {
                 let expr = functions::cast(column.expr(), &ty)?;
                 *column = self.column(&column.name, &ty);
                 folded.push(Projection { column: column.clone(), expr });
