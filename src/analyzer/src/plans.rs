@@ -1,6 +1,6 @@
 //! Small tools for building and inspecting plans.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use common::{HiveType, Value};
 use plan::{
@@ -112,70 +112,7 @@ pub fn free_columns(plan: &mut Plan) -> Columns {
     let (mut read, mut made) = (Columns::new(), Columns::new());
     walk(plan, &mut |node| {
         read.extend(node.exprs_mut().into_iter().flat_map(|expr| expr.columns()));
-        made.extend(declared(node).into_iter().map(|column| column.id));
+        made.extend(node.listed_columns().into_iter().map(|column| column.id));
     });
     &read - &made
-}
-
-/// The columns that this operator itself lists.
-fn declared(plan: &mut Plan) -> Vec<&mut Column> {
-    match plan {
-        Plan::Scan(scan) => scan.columns.iter_mut().map(|it| &mut it.column).collect(),
-        Plan::Values(Values { columns, .. }) | Plan::Union { columns, .. } | Plan::Expand { columns, .. } => {
-            columns.iter_mut().collect()
-        }
-        Plan::Shared { columns, .. } => columns.iter_mut().map(|(column, _)| column).collect(),
-        Plan::Select { projections, .. } => projections.iter_mut().map(|it| &mut it.column).collect(),
-        Plan::GroupBy(group) => (group.keys.iter_mut().map(|key| &mut key.column))
-            .chain(group.grouping_sets.iter_mut().map(|sets| &mut sets.id))
-            .chain(group.aggregates.iter_mut().map(|aggregate| &mut aggregate.column))
-            .collect(),
-        Plan::Window { windowing, .. } => windowing.functions.iter_mut().map(|it| &mut it.column).collect(),
-        Plan::LateralView { generator, .. } => generator.columns.iter_mut().collect(),
-        Plan::Script { script, .. } => script.columns.iter_mut().collect(),
-        Plan::Filter { .. } | Plan::Join(_) | Plan::Sort { .. } | Plan::Distribute { .. } | Plan::Limit { .. } => {
-            Vec::new()
-        }
-    }
-}
-
-/// The new id of each column of a copied plan.
-#[derive(Default)]
-pub struct Renumbering {
-    ids: HashMap<ColumnId, ColumnId>,
-    pub operators: usize,
-}
-
-impl Renumbering {
-    /// Gives new ids to all the columns that `plan` makes.
-    pub fn of(plan: &mut Plan, ids: &mut ColumnIds) -> Self {
-        let mut this = Self::default();
-        walk(plan, &mut |node| {
-            this.operators += 1;
-            node.exprs_mut().into_iter().for_each(|expr| this.apply(expr));
-            if let Plan::Union { inputs, .. } = node {
-                inputs.iter_mut().flat_map(|(_, columns)| columns).for_each(|id| *id = this.id(*id));
-            }
-            for column in declared(node) {
-                column.id = *this.ids.entry(column.id).or_insert_with(|| ids.column("", HiveType::Void).id);
-            }
-        });
-        this
-    }
-
-    pub fn id(&self, id: ColumnId) -> ColumnId {
-        self.ids.get(&id).copied().unwrap_or(id)
-    }
-
-    pub fn column(&self, column: &Column) -> Column {
-        Column { id: self.id(column.id), ..column.clone() }
-    }
-
-    pub fn apply(&self, expr: &mut Expr) {
-        expr.rewrite(&mut |part| {
-            if let ExprKind::Column(id) = &mut part.kind {
-                *id = self.id(*id);
-            }
-        });
-    }
 }

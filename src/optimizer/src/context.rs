@@ -50,7 +50,7 @@ pub struct Context<'a> {
     pub estimator: Estimator<'a>,
     pub partition_filters: Vec<PartitionFilter>,
     pub warnings: Vec<String>,
-    ids: ColumnIds,
+    pub ids: ColumnIds,
     notes: Vec<Note>,
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Metrics {
-    /// By stage id. A stage that was added at run time is here too.
+    /// By stage id.
     pub stages: BTreeMap<u32, StageMetrics>,
     /// By node id.
     pub operators: BTreeMap<u32, OperatorMetrics>,
@@ -25,7 +25,7 @@ pub struct StageMetrics {
     pub bytes_read: u64,
     pub bytes_written: u64,
     pub rows_shuffled: u64,
-    /// What was decided at run time, in words: a join converted, hot keys spread.
+    /// What was decided at run time, in words: a backup join chosen, hot keys spread.
     pub decisions: Vec<String>,
 }
 

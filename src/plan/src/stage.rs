@@ -198,7 +198,7 @@ impl JoinKey {
 
 /// Joins the rows that flow in with a hashed side. Any side of any kind of join can be the hashed one: where its own
 /// rows are yielded for having or lacking a match, the last task to finish yields them. A hashed side that outgrows
-/// memory turns this into a common join at run time.
+/// memory is joined bucket by bucket instead, as a common join would be.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MapJoin {
     pub condition: JoinCondition,

@@ -7,11 +7,11 @@
 
 use common::{Error, Result};
 use itertools::Itertools;
-use plan::{Column, Expr, GroupBy, Join, JoinKind, Plan, Projection, SortKey};
+use plan::{Column, Expr, GroupBy, Join, JoinKind, Plan, Projection, Renaming, SortKey};
 
 use super::Unnested;
 use crate::analyzer::Analyzer;
-use crate::plans::{self, Columns, Renumbering};
+use crate::plans::{self, Columns};
 
 struct Domain {
     /// Never used itself, only copied.
@@ -52,21 +52,27 @@ impl Analyzer<'_> {
             return Ok(plan);
         }
         let columns = plan.columns();
-        let renumbering = Renumbering::of(&mut plan, &mut self.ids);
-        let columns = columns.into_iter().map(|column| (renumbering.id(column.id), column)).map(|(id, it)| (it, id));
+        let mut renumbering = Renaming::default();
+        renumbering.refresh(&mut plan, &mut self.ids);
+        let columns = columns.into_iter().map(|column| (renumbering.get(column.id), column)).map(|(id, it)| (it, id));
         Ok(Plan::Shared { columns: columns.collect(), index: self.share(plan)? })
     }
 
-    pub(super) fn copy(&mut self, plan: &Plan) -> Result<(Plan, Renumbering)> {
+    pub(super) fn copy(&mut self, plan: &Plan) -> Result<(Plan, Renaming)> {
         let mut copy = plan.clone();
-        let renumbering = Renumbering::of(&mut copy, &mut self.ids);
-        self.count_operators(renumbering.operators)?;
+        let (mut renumbering, mut operators) = (Renaming::default(), 0);
+        renumbering.refresh(&mut copy, &mut self.ids);
+        plans::walk(&mut copy, &mut |_| operators += 1);
+        self.count_operators(operators)?;
         Ok((copy, renumbering))
     }
 
     fn copy_domain(&mut self, domain: &Domain) -> Result<Carrying> {
         let (plan, renumbering) = self.copy(&domain.plan)?;
-        Ok((plan, domain.outer.iter().map(|column| renumbering.column(column)).collect()))
+        Ok((
+            plan,
+            domain.outer.iter().map(|column| Column { id: renumbering.get(column.id), ..column.clone() }).collect(),
+        ))
     }
 
     fn push(&mut self, mut plan: Plan, domain: &Domain) -> Result<Carrying> {

@@ -1,8 +1,6 @@
-//! Sets of columns, and giving a plan's columns new ids.
+//! Sets of columns, and the columns of a plan.
 
-use std::collections::HashMap;
-
-use plan::{Column, ColumnId, Expr, ExprKind, Plan, Values};
+use plan::{Column, ColumnId, Expr, Plan, Renaming, Values};
 
 use crate::context::Context;
 
@@ -121,77 +119,9 @@ fn for_each_output(plan: &Plan, visit: &mut dyn FnMut(&Column)) {
     }
 }
 
-/// The columns that this operator itself lists, not those that it passes on unnamed.
-pub fn listed_columns(plan: &mut Plan) -> Vec<&mut Column> {
-    match plan {
-        Plan::Scan(scan) => scan.columns.iter_mut().map(|it| &mut it.column).collect(),
-        Plan::Values(Values { columns, .. }) | Plan::Union { columns, .. } | Plan::Expand { columns, .. } => {
-            columns.iter_mut().collect()
-        }
-        Plan::Shared { columns, .. } => columns.iter_mut().map(|(column, _)| column).collect(),
-        Plan::Select { projections, .. } => projections.iter_mut().map(|it| &mut it.column).collect(),
-        Plan::Script { script, .. } => script.columns.iter_mut().collect(),
-        Plan::GroupBy(group) => (group.keys.iter_mut().map(|key| &mut key.column))
-            .chain(group.grouping_sets.iter_mut().map(|sets| &mut sets.id))
-            .chain(group.aggregates.iter_mut().map(|it| &mut it.column))
-            .collect(),
-        Plan::Window { windowing, .. } => windowing.functions.iter_mut().map(|it| &mut it.column).collect(),
-        Plan::LateralView { generator, .. } => generator.columns.iter_mut().collect(),
-        Plan::Filter { .. } | Plan::Join(_) | Plan::Sort { .. } | Plan::Distribute { .. } | Plan::Limit { .. } => {
-            Vec::new()
-        }
-    }
-}
-
-/// Old ids and the ids that replace them.
-#[derive(Default)]
-pub struct Renaming(HashMap<ColumnId, ColumnId>);
-
-impl Renaming {
-    pub fn insert(&mut self, old: ColumnId, new: ColumnId) {
-        self.0.insert(old, new);
-    }
-
-    /// Renames `old`, and whatever was renamed to it.
-    pub fn redirect(&mut self, old: ColumnId, new: ColumnId) {
-        self.0.values_mut().filter(|id| **id == old).for_each(|id| *id = new);
-        self.insert(old, new);
-    }
-
-    pub fn get(&self, id: ColumnId) -> ColumnId {
-        self.0.get(&id).copied().unwrap_or(id)
-    }
-
-    pub fn apply(&self, expr: &mut Expr) {
-        expr.rewrite(&mut |part| {
-            if let ExprKind::Column(id) = &mut part.kind {
-                *id = self.get(*id);
-            }
-        });
-    }
-
-    /// Renames the columns that this operator reads from its inputs.
-    pub fn apply_to_reads(&self, plan: &mut Plan) {
-        if self.0.is_empty() {
-            return;
-        }
-        plan.exprs_mut().into_iter().for_each(|expr| self.apply(expr));
-        if let Plan::Union { inputs, .. } = plan {
-            inputs.iter_mut().flat_map(|(_, ids)| ids).for_each(|id| *id = self.get(*id));
-        }
-    }
-}
-
 /// A copy of the plan that shares no column id with it.
 pub fn fresh_copy(plan: &Plan, context: &mut Context) -> (Plan, Renaming) {
-    fn refresh(plan: &mut Plan, renaming: &mut Renaming, context: &mut Context) {
-        plan.inputs_mut().into_iter().for_each(|input| refresh(input, renaming, context));
-        for column in listed_columns(plan) {
-            column.id = *renaming.0.entry(column.id).or_insert_with(|| context.column("", &column.ty).id);
-        }
-        renaming.apply_to_reads(plan);
-    }
     let (mut copy, mut renaming) = (plan.clone(), Renaming::default());
-    refresh(&mut copy, &mut renaming, context);
+    renaming.refresh(&mut copy, &mut context.ids);
     (copy, renaming)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plan::{ColumnId, Plan, Scan, ScanFolder};
 
-use super::{Renaming, for_each_operator, listed_columns};
+use super::{Renaming, for_each_operator};
 
 type Folders = Option<Arc<Vec<ScanFolder>>>;
 
@@ -23,7 +23,7 @@ impl Canonical {
         let (mut plan, mut folders, mut ids) = (plan.clone(), Vec::new(), Vec::new());
         let (mut numbers, mut renaming) = (HashMap::new(), Renaming::default());
         for_each_operator(&mut plan, &mut |operator| {
-            for column in listed_columns(operator) {
+            for column in operator.listed_columns() {
                 let number = *numbers.entry(column.id).or_insert_with(|| {
                     ids.push(column.id);
                     ColumnId(ids.len() as u32)

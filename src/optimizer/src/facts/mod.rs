@@ -12,4 +12,5 @@ pub use columns::*;
 pub use exprs::*;
 pub use join_graph::*;
 pub use likeness::*;
+pub use plan::Renaming;
 pub use plans::*;

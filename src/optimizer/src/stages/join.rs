@@ -181,7 +181,7 @@ impl<'a> Builder<'a, '_> {
         // One operator must see all streamed rows to know which hashed rows have a match.
         let tracks_matches = kind.preserves(hashed) || (kind == JoinKind::LeftSemi && hashed == Side::Left);
         let flow = if tracks_matches { self.single_branch(streamed.flow, &read) } else { streamed.flow };
-        // The engine may turn it into a common join, which moves rows between tasks.
+        // Its backup reorders rows, and the last task yields the hashed rows that stand alone.
         let mut flow = Flow { relation, layout: Layout::Scattered, is_arranged: false, ..flow };
         let table = HashedInput::Shared(dataset);
         flow.push(Operator::MapJoin(MapJoin { condition, hashed, table, hashed_columns }), columns);
