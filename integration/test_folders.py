@@ -53,6 +53,17 @@ def test_no_link_leads_out(session, files, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["secret"]
 
 
+@pytest.mark.parametrize("value", ["..", "../../out", "/tmp/out", "x/../../out", "..%2F..%2Fout"])
+def test_no_partition_value_leads_out(session, files, value):
+    session.rows(f"CREATE TABLE t (n INT) PARTITIONED BY (p STRING) LOCATION '{files}/t'")
+    session.rows(f"ALTER TABLE t ADD PARTITION (p = '{value}')")
+    session.rows(f"INSERT INTO t PARTITION (p = '{value}') VALUES (1)")
+    session.rows(f"INSERT INTO t SELECT 2, '{value}'")
+    assert session.rows("SELECT p, sum(n) FROM t GROUP BY p") == [(value, 3)]
+    (partition,) = (files / "t").iterdir()
+    assert {path.parent for path in files.rglob("*") if path.is_file()} == {partition}
+
+
 def test_show_create_table_makes_the_same_table(session):
     session.rows("""CREATE TABLE `odd name` (
         `select` INT NOT NULL COMMENT 'a\\\\b; \\'c\\'\\n', s STRUCT<`from`:INT>, d STRING DEFAULT 'x',
