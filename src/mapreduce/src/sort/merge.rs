@@ -11,7 +11,7 @@ use super::{Order, Run};
 use crate::store::{Chunk, Store};
 
 /// Each run that is being merged holds a batch in memory.
-const MAX_FAN_IN: usize = 48;
+const MAX_FAN_IN: usize = 256;
 
 /// Yields the rows of all runs in order; among equal rows, an earlier run's come first.
 pub struct Merge {
@@ -48,15 +48,15 @@ impl Cursor {
 impl Merge {
     pub fn new(mut runs: Vec<Run>, order: Arc<Order>, mut store: Store) -> Result<Self> {
         let largest = runs.iter().flatten().map(|chunk| chunk.bytes + 16 * chunk.rows).max().unwrap_or(1);
-        let fan_in = (store.pool().task_share() / largest).clamp(4, MAX_FAN_IN);
+        let fan_in = (4 * store.pool().task_share() / largest).clamp(4, MAX_FAN_IN);
+        // Merges neighbours, and no more of them than it takes, since each of these rows is written once more.
+        let mut next = 0;
         while runs.len() > fan_in {
-            let mut longer = Vec::new();
-            while !runs.is_empty() {
-                let some = runs.drain(..fan_in.min(runs.len())).collect();
-                let merged = Self::new(some, order.clone(), store.sibling())?;
-                longer.push(merged.map(|batch| store.keep(&batch?)).collect::<Result<Run>>()?);
-            }
-            runs = longer;
+            let count = fan_in.min(runs.len() - fan_in + 1);
+            next = if next + count > runs.len() { 0 } else { next };
+            let merged = Self::new(runs.drain(next..next + count).collect(), order.clone(), store.sibling())?;
+            runs.insert(next, merged.map(|batch| store.keep(&batch?)).collect::<Result<Run>>()?);
+            next += 1;
         }
         let tail = if runs.len() == 1 { runs.remove(0) } else { Vec::new() }.into_iter();
         let open = |(i, run): (usize, Run)| Cursor::open(i, run.into_iter(), &order).transpose();
