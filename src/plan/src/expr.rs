@@ -48,14 +48,26 @@ pub enum ExprKind {
     And(Vec<Expr>),
     Or(Vec<Expr>),
     /// A result is computed only for the rows that take its branch.
-    Case { branches: Vec<(Expr, Expr)>, otherwise: Box<Expr> },
+    Case {
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Box<Expr>,
+    },
     /// Three-valued IN; the values have the operand's type.
-    InList { operand: Box<Expr>, values: Vec<Value> },
+    InList {
+        operand: Box<Expr>,
+        values: Vec<Value>,
+    },
     /// A member of a struct, or of every struct in an array.
-    Field { operand: Box<Expr>, index: usize },
+    Field {
+        operand: Box<Expr>,
+        index: usize,
+    },
     /// A built-in function or operator, under its main name: `=`, `<>`, `<`, `<=`, `>`, `>=`, `<=>`, `+`, `not`,
     /// `isnull`, `isnotnull`, `coalesce`, `like`, `index`... The arguments already have the types that it wants.
-    Call { name: String, args: Vec<Expr> },
+    Call {
+        name: String,
+        args: Vec<Expr>,
+    },
 }
 
 impl Expr {
