@@ -3,14 +3,16 @@
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from benchmarks.engines import THREADS
-from harness import Session, clients
+from harness import clients
 from harness.server import ROOT, free_port, wait_until
 
 HEAP = "8g"
@@ -22,14 +24,15 @@ def serving(port: int, command: list[str | Path], env: dict[str, str]) -> Iterat
     def answers() -> bool:
         if server.poll() is not None:
             raise RuntimeError(f"{command[0]} exited: {log_path.read_text()[-2000:]}")
-        with contextlib.suppress(Exception), Session(port):
+        time.sleep(0.1)
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
         return False
 
     with tempfile.TemporaryDirectory() as folder, (log_path := Path(folder) / "log").open("w") as log:
         server = subprocess.Popen(command, cwd=folder, env=os.environ | env, stdout=log, stderr=log, process_group=0)
         try:
-            wait_until(answers, f"{command[0]} to listen", seconds=600)
+            wait_until(answers, f"{command[0]} to listen", seconds=120)
             yield port
         finally:
             os.killpg(server.pid, signal.SIGTERM)
@@ -42,12 +45,16 @@ def spark() -> AbstractContextManager[int]:
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": 2 * THREADS,
         "spark.sql.thriftServer.queryTimeout": QUERY_SECONDS,
-        "spark.hadoop.hive.server2.thrift.bind.host": "127.0.0.1",
-        "spark.hadoop.hive.server2.thrift.port": port,
     }
     command: list[str | Path] = [programs / "spark-submit", "--master", f"local[{THREADS}]", "--driver-memory", HEAP]
     command += [f"--conf={name}={value}" for name, value in settings.items()]
     command += ["--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "spark-internal"]
+    command += [
+        "--hiveconf",
+        "hive.server2.thrift.bind.host=127.0.0.1",
+        "--hiveconf",
+        f"hive.server2.thrift.port={port}",
+    ]
     return serving(port, command, {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": str(programs / "python")})
 
 
